@@ -1,0 +1,1 @@
+"""Storage, HTTP, the command line and the composition root."""

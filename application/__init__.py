@@ -1,0 +1,1 @@
+"""Use cases, the tool registry, and the ports that adapters fill."""

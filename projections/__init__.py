@@ -1,0 +1,1 @@
+"""Read models, their queries, and the runner that builds them."""
