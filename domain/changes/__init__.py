@@ -1,0 +1,1 @@
+"""Records, plans, cards and the life of a change."""

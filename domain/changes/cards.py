@@ -1,0 +1,148 @@
+"""The card: what a set of writes changes, from what to what, for a person to approve."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from countermand.domain.changes.fields import Linked
+from countermand.domain.changes.kinds import CUSTOM_PREFIX, Kind, Kinds
+from countermand.domain.changes.plans import Records
+from countermand.domain.changes.records import (
+    Record,
+    RecordCreated,
+    RecordEdited,
+    RecordRemoved,
+    Write,
+    transitions,
+)
+from countermand.domain.text import Untrusted, counted, fence
+
+MAX_RECORDS_SHOWN = 25
+SAMPLES_PER_GROUP = 3
+MAX_SAMPLE_BYTES = 20_000
+
+Operation = Literal["create", "edit", "remove"]
+_OPERATIONS: dict[type[Write], Operation] = {
+    RecordCreated: "create",
+    RecordEdited: "edit",
+    RecordRemoved: "remove",
+}
+
+
+class FieldChange(Struct, frozen=True, omit_defaults=True):
+    field: str
+    before: Any = msgspec.field(name="from")
+    after: Any = msgspec.field(name="to")
+    name: Untrusted | None = None
+    """Which custom field, when `field` is `custom_fields`."""
+
+
+class RecordChange(Struct, frozen=True):
+    operation: Operation
+    id: str
+    name: Untrusted
+    fields: list[FieldChange]
+
+
+class Card(Struct, frozen=True, omit_defaults=True):
+    summary: str
+    changes: list[RecordChange]
+    undoable: bool
+    records_not_shown: int = 0
+    notes: list[Untrusted] = []
+
+
+def card_of(
+    writes: Sequence[Write],
+    records: Records,
+    notes: Sequence[str] = (),
+    irreversible: str | None = None,
+) -> Card:
+    sample = _sample(writes)
+    linked = _linked(sample, writes, records)
+    changes = _within_budget([_record_change(write, records.kinds, linked) for write in sample])
+    summary = _summary(writes, records.kinds)
+    return Card(
+        f"{summary} {irreversible}" if irreversible else summary,
+        changes,
+        undoable=bool(writes) and not irreversible,
+        records_not_shown=len(writes) - len(changes),
+        notes=[fence(note) for note in notes],
+    )
+
+
+def _summary(writes: Sequence[Write], kinds: Kinds) -> str:
+    if not writes:
+        return "Changes nothing: everything already is as asked."
+    counts = Counter((_OPERATIONS[type(write)], write.record.kind) for write in writes)
+    return " ".join(
+        f"{operation.capitalize()}s "
+        + ", ".join(
+            counted(count, kind, kinds[kind].plural)
+            for (done, kind), count in counts.items()
+            if done == operation
+        )
+        + "."
+        for operation in dict.fromkeys(operation for operation, _ in counts)
+    )
+
+
+def _sample(writes: Sequence[Write]) -> Sequence[Write]:
+    """All of a small change; of a large one, the first few of each thing that it does."""
+    if len(writes) <= MAX_RECORDS_SHOWN:
+        return writes
+    seen: Counter[tuple[str, str]] = Counter()
+    sample = []
+    for write in writes:
+        group = (write.topic, write.record.kind)
+        seen[group] += 1
+        if seen[group] <= SAMPLES_PER_GROUP:
+            sample.append(write)
+    return sample
+
+
+def _within_budget(changes: list[RecordChange]) -> list[RecordChange]:
+    """The main record is always shown whole; the others while there is room."""
+    spent = 0
+    for index, change in enumerate(changes[1:], start=1):
+        spent += len(msgspec.json.encode(change))
+        if spent > MAX_SAMPLE_BYTES:
+            return changes[:index]
+    return changes
+
+
+def _linked(sample: Sequence[Write], writes: Sequence[Write], records: Records) -> Linked:
+    wanted = {
+        target
+        for write in sample
+        for field in records.kinds[write.record.kind].references
+        for target in transitions(write).get(field.name, ())
+        if target
+    }
+    written: dict[str, Record] = {w.record.id: w.record for w in writes if w.record.id in wanted}
+    stored = records.load(wanted - written.keys())
+    return written | {id_: record for id_, record in stored.items() if records.can_see(record)}
+
+
+def _record_change(write: Write, kinds: Kinds, linked: Linked) -> RecordChange:
+    record = write.record
+    fields = [
+        _field_change(kinds[record.kind], name, before, after, linked)
+        for name, (before, after) in transitions(write).items()
+    ]
+    return RecordChange(_OPERATIONS[type(write)], record.id, fence(record.name), fields)
+
+
+def _field_change(
+    kind: Kind, name: str, before: str | None, after: str | None, linked: Linked
+) -> FieldChange:
+    field = kind.field(name)
+    return FieldChange(
+        field.name,
+        None if before is None else field.show(before, linked),
+        None if after is None else field.show(after, linked),
+        None if name in kind.declared else fence(name.removeprefix(CUSTOM_PREFIX)),
+    )

@@ -1,0 +1,127 @@
+"""A change's stream: previewed, applied, undone, each at most once and in that order.
+
+The stream is named after the hash of the preview token, so using a token twice would be writing
+one stream version twice, which the log refuses.
+"""
+
+from datetime import datetime, timedelta
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from countermand.domain.changes.cards import Card
+from countermand.domain.events import Actor, Event, Recorded
+from countermand.domain.refusals import Reason, Refusal, not_found
+
+PREVIEW_LIFETIME = timedelta(minutes=15)
+UNDO_WINDOW = timedelta(days=7)
+
+EventT = TypeVar("EventT", bound=Event)
+
+
+class ChangePreviewed(Event, frozen=True):
+    topic = "change.previewed/1"
+    action: str
+    token_hash: str
+    inputs: dict[str, Any]
+    card: Card
+    fingerprint: str
+    versions: dict[str, int] = {}
+    """The version of each existing record that it would write."""
+    meanings: dict[str, str] = {}
+    """The id that each name in the inputs meant, which it goes on meaning at apply."""
+
+
+class ChangeApplied(Event, frozen=True):
+    topic = "change.applied/1"
+    action: str
+    card: Card
+    versions: dict[str, int] = {}
+    """The version at which each record was written, the main record first."""
+    edits: dict[str, Any] = {}
+
+
+class ChangeUndone(Event, frozen=True):
+    topic = "change.undone/1"
+    action: str
+    card: Card
+
+
+ChangeEvent = ChangePreviewed | ChangeApplied | ChangeUndone
+
+
+class Moment(Struct, Generic[EventT], frozen=True):
+    event: EventT
+    at: datetime
+    actor: Actor
+
+
+class Change(Struct, frozen=True):
+    id: str
+    action: str
+    author: Actor
+    previewed: Moment[ChangePreviewed] | None = None
+    applied: Moment[ChangeApplied] | None = None
+    undone: Moment[ChangeUndone] | None = None
+
+
+def evolve(change: Change | None, recorded: Recorded) -> Change | None:
+    event, at, actor = recorded.event, recorded.at, recorded.actor
+    if not isinstance(event, ChangeEvent):
+        return change
+    change = change or Change(recorded.stream, event.action, actor)
+    match event:
+        case ChangePreviewed():
+            return replace(change, previewed=Moment(event, at, actor))
+        case ChangeApplied():
+            return replace(change, applied=Moment(event, at, actor))
+        case ChangeUndone():
+            return replace(change, undone=Moment(event, at, actor))
+
+
+def change_id(token_hash: str) -> str:
+    return f"change:{token_hash[:24]}"
+
+
+def unknown_preview() -> Refusal:
+    return not_found("preview for this connection", "Preview the change and use its token.")
+
+
+def unknown_change() -> Refusal:
+    return not_found("change", "list_changes shows recent changes and their ids.")
+
+
+def preview_of(change: Change, token_hash: str, actor: Actor) -> Moment[ChangePreviewed]:
+    """The preview behind a token, which is good only for whoever asked for it."""
+    preview = change.previewed
+    if preview is None or preview.event.token_hash != token_hash or preview.actor != actor:
+        raise unknown_preview()
+    return preview
+
+
+def check_not_expired(preview: Moment[ChangePreviewed], now: datetime) -> None:
+    if now >= preview.at + PREVIEW_LIFETIME:
+        raise Refusal(
+            Reason.CHANGE_REFUSED,
+            "The preview is more than 15 minutes old, so nothing was changed.",
+            "Preview again.",
+        )
+
+
+def check_same_edits(change: str, first: ChangeApplied, edits: dict[str, Any]) -> None:
+    if edits != first.edits:
+        raise Refusal(
+            Reason.CHANGE_REFUSED,
+            f"This token was already applied, with other edits, as {change}.",
+            "Preview a new change, or undo that one.",
+        )
+
+
+def stale(what: str, detail: str | None = None) -> Refusal:
+    return Refusal(
+        Reason.STALE_PREVIEW,
+        f"{what} changed after the preview, so nothing was changed.",
+        "Preview again.",
+        detail=detail,
+    )

@@ -1,0 +1,117 @@
+"""The two actions that nearly every kind has, derived from its declaration."""
+
+from collections.abc import Collection, Mapping, Sequence
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+import pydantic
+
+from countermand.domain.access.needs import Need
+from countermand.domain.changes.fields import Field
+from countermand.domain.changes.kinds import MAX_CUSTOM_NAME_LENGTH, Kind, custom_field
+from countermand.domain.changes.plans import Action, Create, Edit, Plan, Records
+from countermand.domain.changes.records import Record
+from countermand.domain.changes.writes import MAX_FIELDS_PER_RECORD
+from countermand.domain.inputs import Inputs, Line, Nested, Prose, without_blanks
+from countermand.domain.refusals import invalid
+
+
+def _custom_values(given: object) -> object:
+    if not isinstance(given, dict):
+        return given
+    return {
+        name: str(value) if isinstance(value, int | Decimal) else value
+        for name, value in without_blanks(given).items()
+    }
+
+
+CustomName = Annotated[Line, pydantic.Field(max_length=MAX_CUSTOM_NAME_LENGTH)]
+CustomValues = Annotated[
+    dict[CustomName, Prose],
+    pydantic.Field(max_length=MAX_FIELDS_PER_RECORD),
+    pydantic.BeforeValidator(_custom_values),
+]
+
+
+def creates(kind: Kind, description: str, *, need: Need | None = None) -> Action[Inputs]:
+    """`create_<kind>`, which takes each of the kind's fields."""
+
+    def plan(inputs: Inputs, records: Records) -> Plan:
+        return Plan([new_record(kind, _given(inputs), records)])
+
+    required = {field.name for field in kind.fields if field.required}
+    model = _model(f"create_{kind.name}", _inputs_of(kind, kind.fields), required)
+    return Action(model.__name__, description, model, plan, need=need or kind.need)
+
+
+def updates(
+    kind: Kind, description: str, *, only: Collection[str] = (), need: Need | None = None
+) -> Action[Inputs]:
+    """`update_<kind>`, which takes a record and the fields to set or clear."""
+    fields = [field for field in kind.fields if not only or field.name in only]
+
+    def plan(inputs: Inputs, records: Records) -> Plan:
+        given = _given(inputs)
+        record = records.get(kind, given.pop(kind.name))
+        cleared = _cleared(given.pop("clear", ()), given.pop("clear_custom_fields", ()))
+        values = _values(fields, given, record, records)
+        if values.keys() & cleared.keys():
+            raise invalid("clear", "names a field that is also given a value")
+        return Plan([Edit(record, values | cleared)])
+
+    subject = Annotated[Line, pydantic.Field(description=f"The {kind.name}'s id or name.")]
+    types = {kind.name: subject} | _inputs_of(kind, fields) | _clearing_inputs(kind, fields)
+    model = _model(f"update_{kind.name}", types, {kind.name})
+    return Action(model.__name__, description, model, plan, need=need or kind.need)
+
+
+def new_record(kind: Kind, given: Mapping[str, Any], records: Records) -> Create:
+    """A record made from validated inputs, with defaults for what they leave out."""
+    values = _values(kind.fields, given, None, records)
+    declared = {f.name: values.get(f.name) or f.default(records) for f in kind.fields}
+    return Create(records.new_id(kind), declared | values)
+
+
+def _given(inputs: Inputs) -> dict[str, Any]:
+    return {name: value for name, value in inputs if value is not None}
+
+
+def _values(
+    fields: Sequence[Field], given: Mapping[str, Any], record: Record | None, records: Records
+) -> dict[str, str | None]:
+    values: dict[str, str | None] = {
+        field.name: value
+        for field in fields
+        if (value := field.take(given, record.get(field.name) if record else None, records))
+    }
+    custom = given.get("custom_fields", {})
+    return values | {custom_field(name): value for name, value in custom.items()}
+
+
+def _cleared(declared: Sequence[str], custom: Sequence[str]) -> dict[str, str | None]:
+    return dict.fromkeys([*declared, *map(custom_field, custom)])
+
+
+def _inputs_of(kind: Kind, fields: Sequence[Field]) -> dict[str, Any]:
+    types = {name: type_ for field in fields for name, type_ in field.inputs().items()}
+    if kind.has_custom_fields:
+        described = pydantic.Field(description="Text by field name. Others are left as they are.")
+        types["custom_fields"] = Annotated[Nested[CustomValues], described]
+    return types
+
+
+def _clearing_inputs(kind: Kind, fields: Sequence[Field]) -> dict[str, Any]:
+    types: dict[str, Any] = {}
+    if optional := tuple(field.name for field in fields if not field.required):
+        described = pydantic.Field(description="Fields to empty. A null or '' empties nothing.")
+        types["clear"] = Annotated[Nested[list[Literal[optional]]], described]  # type: ignore[valid-type]
+    if kind.has_custom_fields:
+        types["clear_custom_fields"] = Nested[list[CustomName]]
+    return types
+
+
+def _model(name: str, types: Mapping[str, Any], required: Collection[str]) -> type[Inputs]:
+    fields: dict[str, Any] = {
+        field: (type_, ... if field in required else None) for field, type_ in types.items()
+    }
+    return pydantic.create_model(name, __base__=Inputs, **fields)

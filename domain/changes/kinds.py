@@ -1,0 +1,109 @@
+"""A record kind: the declaration from which inputs, cards, tables and answers are all derived."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+from countermand.domain.access.needs import Need
+from countermand.domain.changes.fields import Email, Field, Linked, LongText, Owner, Reference, Text
+from countermand.domain.changes.records import Record
+from countermand.domain.text import fence, match_key, shorten
+
+CUSTOM_PREFIX = "custom."
+MAX_CUSTOM_NAME_LENGTH = 60
+_CUSTOM = LongText("custom_fields", concise=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    name: str
+    fields: Sequence[Field]
+    """One of them is the required text `name`."""
+    _: KW_ONLY
+    plural: str
+    need: Need = Need()  # noqa: RUF009 (immutable)
+    """What it takes to read one."""
+    known_by: tuple[str, ...] = ("name",)
+    """The fields whose value can stand in for the id."""
+    told_apart_by: tuple[str, ...] = ()
+    """The fields shown beside the name when several records share it."""
+    has_custom_fields: bool = False
+
+    @cached_property
+    def declared(self) -> Mapping[str, Field]:
+        return {field.name: field for field in self.fields}
+
+    @cached_property
+    def references(self) -> Sequence[Reference]:
+        return [field for field in self.fields if isinstance(field, Reference)]
+
+    @cached_property
+    def owner_field(self) -> str | None:
+        return next((field.name for field in self.fields if isinstance(field, Owner)), None)
+
+    def field(self, name: str) -> Field:
+        """A value with no declaration, custom or since dropped, is treated as people's text."""
+        return self.declared.get(name, _CUSTOM)
+
+    def show(self, record: Record, linked: Linked, detailed: bool) -> dict[str, Any]:
+        """The record as an answer gives it. A field with no value is left out."""
+        values = record.values
+        shown: dict[str, Any] = {"id": record.id}
+        for field in self.fields:
+            if (detailed or field.concise) and field.name in values:
+                shown |= field.outputs(values[field.name], linked)
+        if detailed:
+            if custom := custom_values(record):
+                shown["custom_fields"] = [
+                    {"name": fence(name), "value": fence(value)} for name, value in custom.items()
+                ]
+            shown |= {"created_at": record.created_at, "updated_at": record.updated_at}
+        return shown
+
+    def label(self, record: Record, linked: Linked) -> str:
+        details = ", ".join(
+            shorten(self.field(name).as_text(value, linked), 60)
+            for name in self.told_apart_by
+            if (value := record.get(name))
+        )
+        return f"{record.name} ({details})" if details else record.name
+
+
+Kinds = Mapping[str, Kind]
+
+PERSON = Kind(
+    "person",
+    [
+        Text("name", required=True, personal=True),
+        Email("email", personal=True),
+        Field("joined_at", concise=False),
+    ],
+    plural="people",
+    known_by=("name", "email"),
+    told_apart_by=("email",),
+)
+"""Someone who can own records in a workspace, with or without a sign-in."""
+
+
+def custom_field(name: str) -> str:
+    """The stored name of a custom field. "Lead Source" and "lead_source" are one field."""
+    return CUSTOM_PREFIX + re.sub(r"[\s_-]+", "_", match_key(name))
+
+
+def custom_values(record: Record) -> dict[str, str]:
+    return {
+        name.removeprefix(CUSTOM_PREFIX): value
+        for name, value in sorted(record.values.items())
+        if name.startswith(CUSTOM_PREFIX)
+    }
+
+
+def referenced_ids(kinds: Kinds, records: Iterable[Record]) -> set[str]:
+    return {
+        target
+        for record in records
+        for field in kinds[record.kind].references
+        if (target := record.values.get(field.name))
+    }

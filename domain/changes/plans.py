@@ -1,0 +1,98 @@
+"""What an action is: a pure function from its inputs and the records it reads to a plan."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from datetime import datetime
+from typing import Any, Generic, Protocol, TypeVar
+
+from msgspec import Struct
+
+from countermand.domain.access.needs import Need
+from countermand.domain.changes.kinds import Kind, Kinds
+from countermand.domain.changes.records import Record, Values
+from countermand.domain.inputs import Inputs
+
+InputsT = TypeVar("InputsT", bound=Inputs)
+
+
+class Records(Protocol):
+    """All that a plan can know. Whatever it reads here is checked again as the change commits."""
+
+    @property
+    def kinds(self) -> Kinds: ...
+
+    @property
+    def workspace(self) -> str: ...
+
+    @property
+    def currency(self) -> str:
+        """The workspace's currency."""
+
+    @property
+    def me(self) -> str | None:
+        """The acting person's record. An operator has none."""
+
+    @property
+    def now(self) -> datetime:
+        """When the change was first planned, so that planning it again gives the same plan."""
+
+    def new_id(self, kind: Kind) -> str: ...
+
+    def get(self, kind: Kind, reference: str) -> Record:
+        """The record that an id or a name means. Refuses if there is none, or more than one."""
+
+    def find(self, kind: Kind, field: str, values: Iterable[str]) -> list[Record]:
+        """The records whose field matches one of the values, oldest first."""
+
+    def every(self, kind: Kind) -> list[Record]:
+        """All records of a kind that has few, oldest first."""
+
+    def load(self, ids: Collection[str]) -> Mapping[str, Record]:
+        """Those of the records that exist, whether or not the acting person may see them."""
+
+    def referrers(self, ids: Collection[str]) -> list[Record]:
+        """The records that refer to any of these, whether or not the person may see them."""
+
+    def can_see(self, record: Record) -> bool: ...
+
+
+class Create(Struct, frozen=True):
+    id: str
+    values: Values
+
+
+class Edit(Struct, frozen=True):
+    record: Record
+    values: Values
+
+
+class Remove(Struct, frozen=True):
+    record: Record
+
+
+Step = Create | Edit | Remove
+
+
+class Plan(Struct, frozen=True):
+    steps: Sequence[Step]
+    """At most one for each record, the main record first."""
+    notes: Sequence[str] = ()
+    """What else the card should say. Notes may quote people's text."""
+    irreversible: str | None = None
+    """Why the change cannot be undone, if it cannot."""
+
+
+@dataclass(frozen=True)
+class Action(Generic[InputsT]):
+    name: str
+    description: str
+    inputs: type[InputsT]
+    plan: Callable[[InputsT, Records], Plan]
+    _: KW_ONLY
+    need: Need = Need()  # noqa: RUF009 (immutable)
+    """What it takes, besides being allowed to make changes."""
+    listed: bool = True
+    """Offered to assistants. An action that is not listed serves the command line alone."""
+
+
+AnyAction = Action[Any]

@@ -1,0 +1,152 @@
+"""Validated input: the base of every tool's and action's fields, and the types they share."""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from countermand.domain.refusals import Reason, Refusal
+
+MAX_LINE_LENGTH = 200
+MAX_TEXT_LENGTH = 10_000
+MAX_PROBLEMS_NAMED = 10
+DECIMAL_PLACES = 4
+NUMBER_CEILING = Decimal(10**12)
+
+_CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
+_FIELD_NAME = re.compile(r"[A-Za-z0-9_]{1,40}")
+
+T = TypeVar("T")
+
+
+def without_blanks(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Clients send null or "" for an option they leave unset, so neither may erase a value."""
+    return {name: value for name, value in given.items() if value is not None and value != ""}
+
+
+class Inputs(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_blanks(cls, given: object) -> object:
+        return without_blanks(given) if isinstance(given, dict) else given
+
+    @classmethod
+    def parse(cls, given: object) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            details = error.errors(include_url=False, include_input=False)[:MAX_PROBLEMS_NAMED]
+        problems = {_path(detail): _problem(detail) for detail in details}
+        raise Refusal(
+            Reason.INVALID_INPUT,
+            "; ".join(f"{path}: {problem}" for path, problem in problems.items())
+            + f". It takes: {', '.join(cls.model_fields) or 'nothing'}.",
+            "Correct the input and try again.",
+            fields=problems,
+        )
+
+
+def printable_name(name: object) -> str:
+    """A caller's field name, if it is plain enough to repeat outside a fence."""
+    return str(name) if _FIELD_NAME.fullmatch(str(name)) else "(a field)"
+
+
+def _path(detail: ErrorDetails) -> str:
+    return ".".join(printable_name(part) for part in detail["loc"] if part != "[key]") or "input"
+
+
+def _problem(detail: ErrorDetails) -> str:
+    match detail["type"]:
+        case "extra_forbidden":
+            return "not a field that this takes"
+        case "missing":
+            return "required"
+        case "model_type":
+            return "should be an object"
+    return detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
+
+
+def _printable(text: str) -> str:
+    if found := _CONTROL_CHARACTER.search(text):
+        raise ValueError(f"holds the control character U+{ord(found[0]):04X}")
+    return text
+
+
+def _single_line(text: str) -> str:
+    if "\n" in text or "\r" in text:
+        raise ValueError("should be a single line")
+    return _printable(text)
+
+
+def _decoded(given: object) -> object:
+    """Some clients send an object or an array as a string of JSON."""
+    if not isinstance(given, str):
+        return given
+    try:
+        return json.loads(given, parse_float=Decimal)
+    except (ValueError, ArithmeticError, RecursionError):
+        return given
+
+
+def _whole(given: object) -> object:
+    if isinstance(given, bool) or (isinstance(given, Decimal) and abs(given.adjusted()) > 18):
+        raise ValueError("should be a whole number in range")
+    return given
+
+
+def _bounded(number: Decimal) -> Decimal:
+    if number.copy_abs() >= NUMBER_CEILING:
+        raise ValueError(f"should be less than {NUMBER_CEILING:,}")
+    rounded = round(number, DECIMAL_PLACES)
+    if rounded != number:
+        raise ValueError(f"should have at most {DECIMAL_PLACES} decimal places")
+    return Decimal(f"{rounded.normalize() + 0:f}")
+
+
+def _iso_day(given: object) -> object:
+    # Left to itself, pydantic reads a number as a timestamp.
+    if isinstance(given, date) or re.fullmatch(r"\d{4}-\d\d-\d\d", str(given)):
+        return given
+    raise ValueError("should be a date written YYYY-MM-DD")
+
+
+def _email(text: str) -> str:
+    if not re.fullmatch(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", text):
+        raise ValueError("should be an email address")
+    return text
+
+
+def _trimmed(max_length: int) -> StringConstraints:
+    return StringConstraints(strip_whitespace=True, min_length=1, max_length=max_length)
+
+
+Line = Annotated[str, _trimmed(MAX_LINE_LENGTH), AfterValidator(_single_line)]
+Prose = Annotated[str, _trimmed(MAX_TEXT_LENGTH), AfterValidator(_printable)]
+EmailAddress = Annotated[Line, AfterValidator(_email)]
+Currency = Annotated[str, StringConstraints(to_upper=True, pattern="^[A-Za-z]{3}$")]
+IsoDay = Annotated[date, BeforeValidator(_iso_day)]
+Whole = Annotated[int, BeforeValidator(_whole)]
+Figure = Annotated[
+    Decimal,
+    Field(allow_inf_nan=False),
+    AfterValidator(_bounded),
+    WithJsonSchema({"type": "number"}),
+]
+Nested = Annotated[T, BeforeValidator(_decoded)]

@@ -1,0 +1,79 @@
+"""Why a call was refused. Each connector words these in its own envelope and codes."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum, auto
+
+from msgspec import Struct
+
+MAX_CANDIDATES = 5
+
+
+class Reason(StrEnum):
+    WORKSPACE_REQUIRED = auto()
+    WORKSPACE_NOT_FOUND = auto()
+    WORKSPACE_LOCKED = auto()
+    CONNECTOR_NOT_INCLUDED = auto()
+    WORKSPACE_ASSISTANTS_OFF = auto()
+    WORKSPACE_READ_ONLY = auto()
+    CLIENT_NOT_ALLOWED = auto()
+    INSUFFICIENT_SCOPE = auto()
+    TOOLSET_NOT_GRANTED = auto()
+    PERMISSION_DENIED = auto()
+    NO_SEAT = auto()
+    PLAN_FEATURE = auto()
+    MODULE_DISABLED = auto()
+    SUBSCRIPTION_INACTIVE = auto()
+    PLAN_LIMIT = auto()
+    NOT_FOUND = auto()
+    AMBIGUOUS_REFERENCE = auto()
+    INVALID_INPUT = auto()
+    TOO_LARGE = auto()
+    RATE_LIMITED = auto()
+    CONNECTION_PAUSED = auto()
+    STALE_PREVIEW = auto()
+    CHANGE_REFUSED = auto()
+    UNAVAILABLE = auto()
+    TOOL_FAILED = auto()
+
+
+class Candidate(Struct, frozen=True):
+    id: str
+    label: str
+
+
+class Refusal(Exception):
+    """A call that was not carried out.
+
+    `message` and `hint` are the engine's own words, which a model may act on. Anything that quotes
+    people's text belongs in `detail` or a candidate's label, which connectors fence.
+    """
+
+    def __init__(
+        self,
+        reason: Reason,
+        message: str,
+        hint: str,
+        *,
+        detail: str | None = None,
+        candidates: Sequence[Candidate] = (),
+        fields: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.message = message
+        self.hint = hint
+        self.detail = detail
+        self.candidates = candidates[:MAX_CANDIDATES]
+        self.fields = fields or {}
+
+
+def invalid(field: str, problem: str, hint: str = "Correct it and try again.") -> Refusal:
+    return Refusal(Reason.INVALID_INPUT, f"{field}: {problem}.", hint, fields={field: problem})
+
+
+def not_found(noun: str, hint: str = "Look it up with search, then pass its id.") -> Refusal:
+    return Refusal(Reason.NOT_FOUND, f"There is no such {noun}.", hint)
+
+
+def unavailable(message: str) -> Refusal:
+    return Refusal(Reason.UNAVAILABLE, message, "Try again later.")

@@ -1,0 +1,1 @@
+"""Signal, the CRM: its record kinds and change actions."""

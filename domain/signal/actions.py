@@ -1,0 +1,152 @@
+"""Signal's change actions."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec.structs import replace
+from pydantic import Field
+
+from countermand.domain.changes.editing import creates, updates
+from countermand.domain.changes.kinds import PERSON
+from countermand.domain.changes.plans import Action, AnyAction, Create, Edit, Plan, Records
+from countermand.domain.changes.records import kind_of
+from countermand.domain.inputs import Inputs, Line, Nested
+from countermand.domain.refusals import invalid
+from countermand.domain.signal.kinds import ACCOUNT, CONTACT, DEAL
+from countermand.domain.signal.stages import (
+    DEALS,
+    PIPELINE,
+    STAGE,
+    Status,
+    new_stage,
+    next_position,
+    stages_of,
+)
+from countermand.domain.text import match_key
+
+MAX_STAGES_PER_PIPELINE = 100
+_CONFIGURES_DEALS = replace(DEALS, admin=True)
+_ASSIGNABLE = {kind.name: kind for kind in (ACCOUNT, CONTACT, DEAL)}
+
+
+class MoveDealStage(Inputs):
+    deal: Line = Field(description="The deal's id or name.")
+    stage: Line = Field(description="A stage's id, or its name in the deal's pipeline.")
+    pipeline: Line | None = Field(None, description="Only to move it to another pipeline.")
+
+
+def move_deal_stage(inputs: MoveDealStage, records: Records) -> Plan:
+    deal = records.get(DEAL, inputs.deal)
+    given = inputs.model_dump(exclude_none=True)
+    return Plan(
+        [Edit(deal, {"stage": DEAL.field("stage").take(given, deal.get("stage"), records)})]
+    )
+
+
+class AssignRecord(Inputs):
+    record: Line = Field(description="The id of an account, a contact or a deal.")
+    owner: Line = Field(description="`me`, or a person's name, email or id.")
+
+
+def assign_record(inputs: AssignRecord, records: Records) -> Plan:
+    kind = _ASSIGNABLE.get(kind_of(inputs.record))
+    if kind is None:
+        raise invalid(
+            "record",
+            "should be the id of an account, a contact or a deal",
+            "Look it up with search, then pass its id.",
+        )
+    record = records.get(kind, inputs.record)
+    return Plan([Edit(record, {"owner": records.get(PERSON, inputs.owner).id})])
+
+
+class CreatePipeline(Inputs):
+    name: Line
+    stages: Nested[Annotated[list[Line], Field(min_length=1, max_length=20)]] = Field(
+        description="The open stages, in order. Won and Lost follow them."
+    )
+
+
+def create_pipeline(inputs: CreatePipeline, records: Records) -> Plan:
+    pipeline = Create(records.new_id(PIPELINE), {"name": inputs.name})
+    closing = {"won": "Won", "lost": "Lost"}
+    stages = [(name, "open") for name in inputs.stages if match_key(name) not in closing]
+    stages += [(name, status) for status, name in closing.items()]
+    _check_distinct("stages", [name for name, _ in stages])
+    return Plan(
+        [
+            pipeline,
+            *(
+                new_stage(pipeline.id, name, status, position, records)
+                for position, (name, status) in enumerate(stages, start=1)
+            ),
+        ]
+    )
+
+
+class CreateStage(Inputs):
+    pipeline: Line = Field(description="The pipeline's id or name.")
+    name: Line
+    status: Status = Field("open", description="The status of a deal in this stage.")
+
+
+def create_stage(inputs: CreateStage, records: Records) -> Plan:
+    pipeline = records.get(PIPELINE, inputs.pipeline)
+    stages = stages_of(pipeline.id, records)
+    if len(stages) >= MAX_STAGES_PER_PIPELINE:
+        raise invalid("pipeline", f"already has {MAX_STAGES_PER_PIPELINE} stages, the most allowed")
+    if any(match_key(stage.name) == match_key(inputs.name) for stage in stages):
+        raise invalid("name", "the pipeline already has a stage of that name")
+    return Plan(
+        [new_stage(pipeline.id, inputs.name, inputs.status, next_position(stages), records)]
+    )
+
+
+def first_pipeline(records: Records) -> Plan:
+    """What a new workspace starts with, so that its first deal has somewhere to go."""
+    stages = ["Prospecting", "Qualified", "Proposal", "Negotiation"]
+    return create_pipeline(CreatePipeline(name="Sales", stages=stages), records)
+
+
+def _check_distinct(field: str, names: Sequence[str]) -> None:
+    if len(set(map(match_key, names))) < len(names):
+        raise invalid(field, "two stages of one pipeline cannot share a name")
+
+
+ACTIONS: Sequence[AnyAction] = [
+    creates(ACCOUNT, "Create an account: a company that the team sells to."),
+    updates(ACCOUNT, "Set or clear fields of an account."),
+    creates(CONTACT, "Create a contact: a person at an account."),
+    updates(CONTACT, "Set or clear fields of a contact."),
+    creates(DEAL, "Create a deal."),
+    updates(DEAL, "Set or clear fields of a deal."),
+    Action(
+        "move_deal_stage",
+        "Move a deal to another stage, which is also how it is won, lost or reopened.",
+        MoveDealStage,
+        move_deal_stage,
+        need=DEALS,
+    ),
+    Action(
+        "assign_record",
+        "Set who an account, a contact or a deal is Assigned To.",
+        AssignRecord,
+        assign_record,
+    ),
+    Action(
+        "create_pipeline",
+        "Create a pipeline with its stages.",
+        CreatePipeline,
+        create_pipeline,
+        need=_CONFIGURES_DEALS,
+    ),
+    updates(PIPELINE, "Rename a pipeline.", need=_CONFIGURES_DEALS),
+    Action(
+        "create_stage",
+        "Add a stage to a pipeline, after the others of its status.",
+        CreateStage,
+        create_stage,
+        need=_CONFIGURES_DEALS,
+    ),
+    updates(STAGE, "Rename or reorder a stage.", only=("name", "position"), need=_CONFIGURES_DEALS),
+]

@@ -1,0 +1,136 @@
+"""Pipelines and their stages. A deal holds only its stage, which gives its pipeline and status."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from decimal import Decimal
+from typing import Annotated, Any, Literal, get_args
+
+import pydantic
+
+from countermand.domain.access.needs import Need
+from countermand.domain.changes.fields import Choice, Linked, Number, Reference, Text
+from countermand.domain.changes.kinds import Kind
+from countermand.domain.changes.plans import Create, Records
+from countermand.domain.changes.records import Record, is_id
+from countermand.domain.inputs import Line
+from countermand.domain.refusals import Candidate, Reason, Refusal, not_found
+from countermand.domain.text import match_key
+
+Status = Literal["open", "won", "lost"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+DEALS = Need(area="deals")
+
+PIPELINE = Kind("pipeline", [Text("name", required=True)], plural="pipelines", need=DEALS)
+
+STAGE = Kind(
+    "stage",
+    [
+        Text("name", required=True),
+        Reference("pipeline", to="pipeline", required=True),
+        Choice("status", "The status of a deal in this stage.", options=STATUSES),
+        Number("position", "Orders the stages that share a status."),
+    ],
+    plural="stages",
+    need=DEALS,
+    told_apart_by=("pipeline", "status"),
+)
+
+
+def in_order(stages: Iterable[Record]) -> list[Record]:
+    """Open stages first, then won, then lost."""
+    return sorted(
+        stages,
+        key=lambda stage: (
+            STATUSES.index(stage.values["status"]),
+            Decimal(stage.values.get("position", 0)),
+            stage.id,
+        ),
+    )
+
+
+def stages_of(pipeline: str, records: Records) -> list[Record]:
+    return in_order(records.find(STAGE, "pipeline", [pipeline]))
+
+
+def default_pipeline(records: Records) -> Record:
+    """The workspace's oldest pipeline."""
+    for pipeline in records.every(PIPELINE):
+        return pipeline
+    raise not_found("pipeline yet", "Create one with create_pipeline.")
+
+
+def new_stage(pipeline: str, name: str, status: str, position: int, records: Records) -> Create:
+    values = {"name": name, "pipeline": pipeline, "status": status, "position": str(position)}
+    return Create(records.new_id(STAGE), values)
+
+
+def next_position(stages: Sequence[Record]) -> int:
+    return int(max((Decimal(stage.values.get("position", 0)) for stage in stages), default=0)) + 1
+
+
+@dataclass(frozen=True)
+class StageField(Reference):
+    """A stage, by id or by its name within the deal's pipeline."""
+
+    name: str = "stage"
+    description: str | None = "A stage's name or id. A new deal starts in the first."
+    _: KW_ONLY
+    to: str = "stage"
+
+    def inputs(self) -> dict[str, Any]:
+        described = pydantic.Field(description="Default: the deal's own, or the workspace's first.")
+        return super().inputs() | {"pipeline": Annotated[Line, described]}
+
+    def take(self, given: Mapping[str, Any], current: str | None, records: Records) -> str | None:
+        wanted = given.get("stage")
+        if "pipeline" in given:
+            pipeline = records.get(PIPELINE, given["pipeline"]).id
+        elif wanted is None:
+            return None
+        elif is_id(wanted):
+            return records.get(STAGE, wanted).id
+        elif current:
+            pipeline = records.get(STAGE, current).values["pipeline"]
+        else:
+            pipeline = default_pipeline(records).id
+        stages = stages_of(pipeline, records)
+        if wanted is not None:
+            return _named(wanted, stages).id
+        return current if any(stage.id == current for stage in stages) else stages[0].id
+
+    def default(self, records: Records) -> str:
+        return stages_of(default_pipeline(records).id, records)[0].id
+
+    def outputs(self, stored: str, linked: Linked) -> dict[str, Any]:
+        stage = linked[stored].values
+        return {
+            "stage": self.show(stored, linked),
+            "status": stage["status"],
+            "pipeline_id": stage["pipeline"],
+        }
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return "stage", "status"
+
+    def cells(self, stored: str, linked: Linked) -> Sequence[str]:
+        return linked[stored].name, linked[stored].values["status"]
+
+
+def _named(wanted: str, stages: Sequence[Record]) -> Record:
+    matches = [s for s in stages if s.id == wanted or match_key(s.name) == match_key(wanted)]
+    if len(matches) > 1:
+        raise Refusal(
+            Reason.AMBIGUOUS_REFERENCE,
+            "More than one stage of the pipeline has that name.",
+            "Ask which one, then pass its id.",
+            candidates=[Candidate(s.id, f"{s.name} ({s.values['status']})") for s in matches],
+        )
+    if not matches:
+        raise Refusal(
+            Reason.NOT_FOUND,
+            "The pipeline has no such stage.",
+            "Use one of its stages, or name another pipeline.",
+            detail=f"Its stages are: {', '.join(stage.name for stage in stages)}.",
+        )
+    return matches[0]

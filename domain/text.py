@@ -1,0 +1,41 @@
+"""Text that people wrote: how it is fenced, compared and split into words."""
+
+import re
+import unicodedata
+
+Untrusted = dict[str, str]
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+# Chinese and Japanese put no spaces between words, so each of their characters stands alone.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
+MAX_WORD_LENGTH = 40
+
+
+def fence(text: str) -> Untrusted:
+    return {"untrusted": text}
+
+
+def match_key(text: str) -> str:
+    """The form in which two names are the same name: letter case and spacing do not count."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def words(text: str) -> set[str]:
+    """The words that a search can find the text by, without case or accents."""
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return {word[:MAX_WORD_LENGTH] for word in _WORD.findall(plain)}
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def as_cell(text: str) -> str:
+    """The text in a form that a spreadsheet shows and does not run as a formula."""
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+    return f"'{text}" if is_formula and not re.fullmatch(r"-\d+(\.\d+)?", text) else text
