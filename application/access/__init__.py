@@ -1,0 +1,1 @@
+"""Managing users, workspaces and connections."""

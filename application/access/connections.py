@@ -1,0 +1,134 @@
+"""Opening connections, and what their people and admins can do to them afterwards."""
+
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+
+from msgspec import Struct
+
+from countermand.application.connector import Connector
+from countermand.application.engine import Engine, Transaction, new_id, new_secret
+from countermand.domain.access import connections, members, users
+from countermand.domain.access.connections import App, Connection, ConnectionOpened, Consent
+from countermand.domain.access.tokens import AccessTokenIssued, access_token_stream
+from countermand.domain.events import Actor, Event
+from countermand.domain.refusals import Reason, Refusal, invalid, not_found
+
+SCRIPT_APP = "script"
+
+
+class Approval(Struct, frozen=True):
+    """What a person agreed to."""
+
+    user: str
+    workspace: str | None
+    app: App
+    consent: Consent
+
+
+class ScriptToken(Struct, frozen=True):
+    token: str
+    connection: str
+
+
+async def issue_token(
+    engine: Engine, actor: Actor, connector: Connector, approval: Approval, lifetime: timedelta
+) -> ScriptToken:
+    """A connection with one long-lived token, for a script that has no browser to sign in with."""
+
+    def decide(transaction: Transaction) -> ScriptToken:
+        connection = open_connection(transaction, connector, approval)
+        may_write = approval.consent.may_write
+        token = record_access_token(transaction, connector, connection, may_write, lifetime)
+        return ScriptToken(token, connection)
+
+    return await engine.transact(actor, decide)
+
+
+def open_connection(transaction: Transaction, connector: Connector, approval: Approval) -> str:
+    if set(approval.consent.areas or ()) - connector.areas.keys():
+        raise invalid("areas", f"should be among {', '.join(connector.areas)}")
+    # Read so that a password change or a removal at this very moment cannot miss the connection.
+    transaction.load(approval.user, users.evolve)
+    if approval.workspace and not transaction.load(
+        members.member_stream(approval.workspace, approval.user), members.evolve
+    ):
+        raise Refusal(
+            Reason.WORKSPACE_NOT_FOUND,
+            "The person is not a member of that workspace.",
+            "Choose one of their workspaces.",
+        )
+    connection = new_id("connection")
+    opened = ConnectionOpened(
+        connector.name,
+        approval.user,
+        approval.workspace,
+        approval.app,
+        approval.consent,
+        connector.dialect.connections_outlive_workspace,
+    )
+    transaction.record(connection, [opened])
+    return connection
+
+
+def record_access_token(
+    transaction: Transaction,
+    connector: Connector,
+    connection: str,
+    may_write: bool,
+    lifetime: timedelta,
+) -> str:
+    token = new_secret(f"{connector.name}_at_")
+    issued = AccessTokenIssued(connection, may_write, transaction.now + lifetime)
+    transaction.record(access_token_stream(token), [issued])
+    return token
+
+
+async def revoke_token(engine: Engine, actor: Actor, token_or_connection: str) -> Connection:
+    """Ends a connection, given its id or one of its access tokens."""
+    stream = access_token_stream(token_or_connection)
+    match await engine.store.read(lambda view: [last.event for last in view.log.latest([stream])]):
+        case [AccessTokenIssued(connection=connection)]:
+            pass
+        case _:
+            connection = token_or_connection
+    return await manage(engine, actor, connection, lambda c: connections.end(c, "It was revoked."))
+
+
+async def manage(
+    engine: Engine,
+    actor: Actor,
+    connection_id: str,
+    decide_on: Callable[[Connection], Sequence[Event]],
+) -> Connection:
+    """Makes one of the domain's decisions on a connection that the actor may manage."""
+
+    def decide(transaction: Transaction) -> Connection:
+        connection = transaction.load(connection_id, connections.evolve)
+        if connection is None or not _may_manage(transaction, connection):
+            raise not_found("connection", "`countermand token list` shows them.")
+        transaction.act_in(actor.workspace or connection.workspace)
+        transaction.record(connection.id, decide_on(connection))
+        return connection
+
+    return await engine.transact(actor, decide)
+
+
+def end_connections(
+    transaction: Transaction, user: str, why: str, which: Callable[[Connection], bool]
+) -> None:
+    transaction.watch(lambda event: isinstance(event, ConnectionOpened) and event.user == user)
+    for listed in transaction.view.access.connections([user]):
+        if which(listed) and (connection := transaction.load(listed.id, connections.evolve)):
+            transaction.record(connection.id, connections.end(connection, why))
+
+
+def _may_manage(transaction: Transaction, connection: Connection) -> bool:
+    """Its person may, and so may an admin of a workspace that it reaches."""
+    actor = transaction.actor
+    if actor.user in (None, connection.user):
+        return True
+    admin, owner = (
+        transaction.load(members.member_stream(actor.workspace or "", user), members.evolve)
+        for user in (actor.user or "", connection.user)
+    )
+    return admin is not None and admin.role == "admin" and owner is not None

@@ -1,0 +1,130 @@
+"""Users joining, changing and leaving workspaces."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from countermand.application.access.connections import end_connections
+from countermand.application.access.workspaces import administered
+from countermand.application.changes.applying import apply_unpreviewed
+from countermand.application.changes.lens import Lens
+from countermand.application.engine import Engine, Transaction, new_id
+from countermand.domain.access import members
+from countermand.domain.access.authority import Authority
+from countermand.domain.access.members import (
+    Member,
+    MemberChanged,
+    MemberEvent,
+    MemberJoined,
+    MemberLeft,
+    Role,
+    Visibility,
+    member_stream,
+)
+from countermand.domain.access.people import plan_person
+from countermand.domain.access.users import User, UserRegistered
+from countermand.domain.access.workspaces import Workspace
+from countermand.domain.changes.kinds import PERSON
+from countermand.domain.changes.plans import Plan, Records
+from countermand.domain.events import Actor
+from countermand.domain.inputs import EmailAddress, Inputs, Line
+from countermand.domain.refusals import invalid, not_found
+
+
+class NewMember(Inputs):
+    email: EmailAddress
+    name: Line | None = None
+    role: Role = "member"
+    has_seat: bool = True
+    sees: Visibility = "all"
+    owner: Line | None = None
+    """An owner without a sign-in, whose records become this member's."""
+
+
+async def add_member(
+    engine: Engine, actor: Actor, new: NewMember, password_hash: str | None = None
+) -> Member:
+    """Adds a user to the actor's workspace, and registers them first if the email is new."""
+
+    def decide(transaction: Transaction) -> Member:
+        workspace = administered(transaction)
+        return join(engine, transaction, workspace, user_for(transaction, new, password_hash), new)
+
+    return await engine.transact(actor, decide)
+
+
+def user_for(transaction: Transaction, new: NewMember, password_hash: str | None) -> User:
+    if user := transaction.view.access.user_with_email(new.email):
+        return user
+    email = new.email.casefold()
+    transaction.watch(lambda e: isinstance(e, UserRegistered) and e.email.casefold() == email)
+    user = User(new_id("user"), new.name or new.email.partition("@")[0], new.email, password_hash)
+    transaction.record(user.id, [UserRegistered(user.name, user.email, password_hash)])
+    return user
+
+
+def join(
+    engine: Engine, transaction: Transaction, workspace: Workspace, user: User, new: NewMember
+) -> Member:
+    stream = member_stream(workspace.id, user.id)
+    if transaction.load(stream, members.evolve):
+        raise invalid("email", "that person is already a member")
+    roster = _roster(transaction, workspace)
+    taken = {member.person for member in roster}
+
+    def plan(records: Records) -> Plan:
+        return plan_person(
+            user, records.get(PERSON, new.owner) if new.owner else None, taken, records
+        )
+
+    lens = Lens(transaction.view, Authority(workspace), engine.kinds)
+    (person,) = apply_unpreviewed(transaction, lens, "add_member", plan).versions
+    member = Member(workspace.id, user.id, person, new.role, new.has_seat, new.sees)
+    members.check_roster(workspace, roster, [*roster, member])
+    transaction.record(stream, [MemberJoined(member)])
+    return member
+
+
+async def change_member(engine: Engine, actor: Actor, user: str, **changes: Any) -> None:
+    def decide(transaction: Transaction) -> None:
+        _revise(transaction, user, lambda member: replace(member, **changes))
+
+    await engine.transact(actor, decide)
+
+
+async def remove_member(engine: Engine, actor: Actor, user: str) -> None:
+    """Their person record stays, as the owner of what they leave behind."""
+
+    def decide(transaction: Transaction) -> None:
+        _revise(transaction, user, lambda _: None)
+        is_in_last = len(transaction.view.access.memberships(user)) == 1
+        end_connections(
+            transaction,
+            user,
+            "The person left the workspace.",
+            lambda c: is_in_last or (c.workspace == actor.workspace and not c.outlives_workspace),
+        )
+
+    await engine.transact(actor, decide)
+
+
+def _revise(
+    transaction: Transaction, user: str, revised: Callable[[Member], Member | None]
+) -> None:
+    workspace = administered(transaction)
+    stream = member_stream(workspace.id, user)
+    before = transaction.load(stream, members.evolve)
+    if before is None:
+        raise not_found("member", "`countermand member list` shows them.")
+    after = revised(before)
+    others = [member for member in _roster(transaction, workspace) if member.user != user]
+    members.check_roster(workspace, [*others, before], [*others, after] if after else others)
+    if after != before:
+        transaction.record(stream, [MemberChanged(after) if after else MemberLeft(before)])
+
+
+def _roster(transaction: Transaction, workspace: Workspace) -> list[Member]:
+    # Two admins demoting each other, or two people taking the last seat, must not both succeed.
+    transaction.watch(lambda e: isinstance(e, MemberEvent) and e.member.workspace == workspace.id)
+    return list(transaction.view.access.members(workspace.id))

@@ -1,0 +1,100 @@
+"""Creating, finding and configuring workspaces."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from countermand.application.changes.applying import apply_unpreviewed
+from countermand.application.changes.lens import Lens
+from countermand.application.connector import Connector
+from countermand.application.engine import Engine, Transaction, new_id
+from countermand.application.ports import View
+from countermand.domain.access import members, workspaces
+from countermand.domain.access.authority import Authority, refusal_for
+from countermand.domain.access.workspaces import Workspace, WorkspaceCreated
+from countermand.domain.changes.plans import Plan, Records
+from countermand.domain.events import Actor
+from countermand.domain.inputs import Currency, Inputs, Line
+from countermand.domain.refusals import Candidate, Reason, Refusal
+from countermand.domain.text import match_key
+
+
+class NewWorkspace(Inputs):
+    name: Line
+    currency: Currency = "USD"
+
+
+async def create_workspace(
+    engine: Engine, actor: Actor, new: NewWorkspace, connectors: Iterable[Connector]
+) -> Workspace:
+    workspace = Workspace(new_id("workspace"), new.name, new.currency)
+    set_ups = [connector.set_up for connector in connectors if connector.set_up]
+
+    def first_records(records: Records) -> Plan:
+        steps = [step for set_up in set_ups for step in set_up(records).steps]
+        return Plan(steps, irreversible="It is part of the workspace, and cannot be undone.")
+
+    def decide(transaction: Transaction) -> None:
+        transaction.record(workspace.id, [WorkspaceCreated(workspace.name, workspace.currency)])
+        lens = Lens(transaction.view, Authority(workspace), engine.kinds)
+        apply_unpreviewed(transaction, lens, "set_up_workspace", first_records)
+
+    await engine.transact(replace(actor, workspace=workspace.id), decide)
+    return workspace
+
+
+async def configure_workspace(engine: Engine, actor: Actor, settings: dict[str, Any]) -> None:
+    """Changes the actor's workspace. Modules that `settings` does not name stay as they are."""
+
+    def decide(transaction: Transaction) -> None:
+        workspace = administered(transaction)
+        modules = workspace.modules | settings.get("modules", {})
+        transaction.record(
+            workspace.id, workspaces.configure(workspace, settings | {"modules": modules})
+        )
+
+    await engine.transact(actor, decide)
+
+
+def administered(transaction: Transaction) -> Workspace:
+    """The actor's workspace, if they are its admin or the operator. A lock does not stop them."""
+    actor = transaction.actor
+    workspace = transaction.load(actor.workspace or "", workspaces.evolve)
+    if workspace is None:
+        raise _no_such_workspace()
+    if actor.user:
+        member = transaction.load(members.member_stream(workspace.id, actor.user), members.evolve)
+        if member is None or member.role != "admin":
+            raise refusal_for(Reason.PERMISSION_DENIED)
+    return workspace
+
+
+async def find_workspace(engine: Engine, reference: str | None) -> Workspace:
+    """By id or name; with neither, the store's only one."""
+    return await engine.store.read(partial(_find, reference))
+
+
+def _find(reference: str | None, view: View) -> Workspace:
+    found = [
+        workspace
+        for workspace in view.access.workspaces()
+        if reference in (None, workspace.id)
+        or match_key(workspace.name) == match_key(reference or "")
+    ]
+    if len(found) > 1:
+        raise Refusal(
+            Reason.WORKSPACE_REQUIRED,
+            "There is more than one workspace that this could mean.",
+            "Name one with --workspace.",
+            candidates=[Candidate(workspace.id, workspace.name) for workspace in found],
+        )
+    if not found:
+        raise _no_such_workspace()
+    return found[0]
+
+
+def _no_such_workspace() -> Refusal:
+    hint = "`countermand workspace list` shows them, and `countermand workspace create` adds one."
+    return Refusal(Reason.WORKSPACE_NOT_FOUND, "There is no such workspace.", hint)

@@ -1,0 +1,1 @@
+"""Previewing, applying and undoing changes, and reading records."""

@@ -1,0 +1,75 @@
+"""Keyset pagination. A cursor is bound to the tool, workspace and filters it was issued for."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from typing import Annotated, Generic, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+from pydantic import Field
+
+from countermand.application.changes.queries import Place
+from countermand.domain.inputs import Inputs, Whole
+from countermand.domain.refusals import Refusal, invalid
+
+T = TypeVar("T")
+_Cursor = tuple[str, str | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)], str]
+_NOT_FILTERS = {"limit", "cursor", "response_format", "workspace_id", "organization_id"}
+
+
+class Paged(Inputs):
+    limit: Whole = Field(25, ge=1, le=100)
+    cursor: str | None = Field(
+        None, max_length=512, description="A page's next_cursor. Keep the filters the same."
+    )
+
+
+class Page(Struct, Generic[T], frozen=True):
+    items: list[T]
+    next_cursor: str | None
+
+
+class Pager:
+    def __init__(self, tool: str, workspace: str, inputs: Paged) -> None:
+        filters = inputs.model_dump_json(exclude=_NOT_FILTERS)
+        self._binding = hashlib.sha256(f"{tool} {workspace} {filters}".encode()).hexdigest()[:12]
+        self.limit = inputs.limit
+        self.after = self._decode(inputs.cursor) if inputs.cursor else None
+
+    @property
+    def after_number(self) -> int | None:
+        """For a listing that is ordered by one unique number."""
+        if self.after is None:
+            return None
+        if isinstance(number := self.after[0], int):
+            return number
+        raise _foreign()
+
+    def page(self, found: Sequence[tuple[Place, T]]) -> Page[T]:
+        """Takes up to `limit + 1` rows: the spare one shows that there is another page."""
+        rows = found[: self.limit]
+        cursor = self._encode(rows[-1][0]) if len(found) > self.limit else None
+        return Page([item for _, item in rows], cursor)
+
+    def _encode(self, place: Place) -> str:
+        packed = msgspec.msgpack.encode((self._binding, *place))
+        return base64.urlsafe_b64encode(packed).decode().rstrip("=")
+
+    def _decode(self, cursor: str) -> Place:
+        try:
+            packed = base64.urlsafe_b64decode(cursor + "==")
+            binding, key, row_id = msgspec.msgpack.decode(packed, type=_Cursor)
+        except (ValueError, msgspec.MsgspecError) as error:
+            raise _foreign() from error
+        if binding != self._binding:
+            raise _foreign()
+        return key, row_id
+
+
+def _foreign() -> Refusal:
+    return invalid(
+        "cursor",
+        "was not issued for this tool, workspace and filters",
+        "Repeat the call without cursor to start again.",
+    )

@@ -1,0 +1,122 @@
+"""The records that a plan reads.
+
+Read models only say where to look. Every value comes from the record's own stream, so a faulty
+projection cannot put a wrong "before" into the log.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+from itertools import count
+
+from countermand.application.changes.lens import Lens
+from countermand.application.changes.queries import Condition, Selection
+from countermand.application.engine import Transaction
+from countermand.domain.changes.kinds import Kind
+from countermand.domain.changes.records import (
+    Record,
+    RecordCreated,
+    Write,
+    kind_of,
+    record_after,
+    transitions,
+)
+from countermand.domain.events import Event
+from countermand.domain.refusals import not_found
+
+
+class Reader:
+    def __init__(
+        self,
+        transaction: Transaction,
+        lens: Lens,
+        change: str,
+        now: datetime,
+        meanings: Mapping[str, str] | None = None,
+    ) -> None:
+        self.kinds = lens.kinds
+        self.workspace = lens.workspace
+        self.currency = lens.authority.workspace.currency
+        self.me = lens.me
+        self.now = now
+        self.meanings = dict(meanings or {})
+        self.change = change
+        self._transaction = transaction
+        self._lens = lens
+        self._loaded: dict[str, Record | None] = {}
+        self._serials = count()
+
+    def new_id(self, kind: Kind) -> str:
+        """Ids sort by creation, and come out the same each time one change is planned."""
+        milliseconds = int(self.now.timestamp() * 1000)
+        return f"{kind.name}:{milliseconds:011x}{self.change[-8:]}{next(self._serials):05x}"
+
+    def restart_ids(self) -> None:
+        self._serials = count()
+
+    def can_see(self, record: Record) -> bool:
+        return self._lens.can_see(record)
+
+    def get(self, kind: Kind, reference: str) -> Record:
+        name = f"{kind.name} {reference}"
+        record_id = self._lens.identify(kind, self.meanings.get(name, reference))
+        if record_id != reference:
+            self.meanings[name] = record_id
+        record = self.load([record_id]).get(record_id)
+        if record is None or not self.can_see(record):
+            raise not_found(kind.name)
+        return record
+
+    def find(self, kind: Kind, field: str, values: Iterable[str]) -> list[Record]:
+        self._lens.authority.check(kind.need)
+        return [record for record in self._having(kind, field, values) if self.can_see(record)]
+
+    def every(self, kind: Kind) -> list[Record]:
+        self._transaction.watch(
+            lambda event: isinstance(event, RecordCreated) and self._is_ours(event, kind)
+        )
+        found = self.load(self._transaction.view.records.ids(self._lens.select(kind)))
+        return [record for record in found.values() if self.can_see(record)]
+
+    def referrers(self, ids: Collection[str]) -> list[Record]:
+        return [
+            referrer
+            for kind in self.kinds.values()
+            for field in kind.references
+            for referrer in self._having(
+                kind, field.name, (i for i in ids if kind_of(i) == field.to)
+            )
+        ]
+
+    def load(self, ids: Collection[str]) -> Mapping[str, Record]:
+        if unread := [id_ for id_ in ids if id_ not in self._loaded]:
+            found = {last.stream: record_after(last) for last in self._transaction.latest(unread)}
+            self._loaded |= dict.fromkeys(unread) | found
+        return {
+            id_: record
+            for id_ in ids
+            if (record := self._loaded[id_]) and record.workspace == self.workspace
+        }
+
+    def _having(self, kind: Kind, name: str, values: Iterable[str]) -> list[Record]:
+        field = kind.declared[name]
+        wanted = {field.key(value): value for value in values}
+        if not wanted:
+            return []
+
+        def matches(value: str | None) -> bool:
+            return value is not None and field.key(value) in wanted
+
+        def comes_to_match(event: Event) -> bool:
+            return (
+                isinstance(event, Write)
+                and self._is_ours(event, kind)
+                and matches(transitions(event).get(name, (None, None))[1])
+            )
+
+        self._transaction.watch(comes_to_match)
+        condition = Condition(name, "any_of", list(wanted.values()))
+        ids = self._transaction.view.records.ids(Selection(self.workspace, kind, [condition]))
+        return [record for record in self.load(ids).values() if matches(record.get(name))]
+
+    def _is_ours(self, write: Write, kind: Kind) -> bool:
+        return write.record.workspace == self.workspace and write.record.kind == kind.name

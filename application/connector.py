@@ -1,0 +1,157 @@
+"""What a connector declares, and the call that its tools are given."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from enum import Enum
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from countermand.application.access.callers import Caller
+from countermand.application.changes.lens import Lens
+from countermand.application.engine import Engine, Transaction
+from countermand.application.ports import View
+from countermand.domain.access.authority import Authority
+from countermand.domain.access.needs import Module, Need
+from countermand.domain.changes.kinds import PERSON, Kind
+from countermand.domain.changes.plans import AnyAction, InputsT, Plan, Records
+from countermand.domain.events import Actor
+from countermand.domain.refusals import Refusal
+
+T = TypeVar("T")
+
+
+class Hints(NamedTuple):
+    read_only: bool
+    destructive: bool
+    idempotent: bool
+
+
+class ToolKind(Enum):
+    """What a tool does, which alone decides its annotations and whether it needs write access."""
+
+    READ = "read", Hints(read_only=True, destructive=False, idempotent=True)
+    PREVIEW = "preview", Hints(read_only=True, destructive=False, idempotent=True)
+    ADDS = "adds", Hints(read_only=False, destructive=False, idempotent=False)
+    REPLACES = "replaces", Hints(read_only=False, destructive=True, idempotent=True)
+    CHECK_IN = "check-in", Hints(read_only=False, destructive=True, idempotent=False)
+    REMOVES = "removes", Hints(read_only=False, destructive=True, idempotent=True)
+
+    @property
+    def hints(self) -> Hints:
+        return self.value[1]
+
+
+@dataclass(slots=True)
+class Call:
+    """Someone acting in one workspace, through one connector."""
+
+    engine: Engine
+    connector: "Connector"
+    authority: Authority
+    actor: Actor
+
+    def lens(self, view: View) -> Lens:
+        return Lens(view, self.authority, self.engine.kinds)
+
+    async def read(self, query: Callable[[Lens], T]) -> T:
+        return await self.engine.store.read(lambda view: query(self.lens(view)))
+
+    async def transact(self, decide: Callable[[Transaction], T]) -> T:
+        return await self.engine.transact(self.actor, decide)
+
+
+@dataclass(frozen=True, eq=False)
+class BaseTool(Generic[InputsT]):
+    name: str
+    _: KW_ONLY
+    title: str
+    description: str
+    kind: ToolKind
+    inputs: type[InputsT]
+    output: Any
+    """The type of a successful answer, from which its schema is derived."""
+    open_world: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tool(BaseTool[InputsT]):
+    """A tool that acts in one workspace."""
+
+    run: Callable[[Call, InputsT], Awaitable[Any]]
+    need: Need = Need()  # noqa: RUF009 (immutable)
+    subject: Callable[[InputsT], str | None] | None = None
+    """The id of what the call is about, in whose workspace it acts unless it names one."""
+
+    @cached_property
+    def full_need(self) -> Need:
+        return self.need if self.kind is ToolKind.READ else self.need.for_writing()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ConnectionTool(BaseTool[InputsT]):
+    """A tool about the connection itself, which works even where no workspace lets it in."""
+
+    run: Callable[[Caller, InputsT], Any]
+
+
+AnyTool = Tool[Any] | ConnectionTool[Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    """The conventions in which connectors differ on the wire."""
+
+    workspace_input: str
+    """The input through which a call names its workspace."""
+    default_workspace: Callable[[Caller], Authority]
+    """Where a call acts when nothing in it says, or why it cannot."""
+    refusal: Callable[[Refusal], Any]
+    refusal_type: Any
+    connections_outlive_workspace: bool = False
+    """Whether a connection goes on when its person leaves its default workspace."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Connector:
+    name: str
+    """Prefixes its scopes and its tokens."""
+    title: str
+    kinds: Sequence[Kind]
+    actions: Sequence[AnyAction]
+    tools: Sequence[AnyTool]
+    areas: Mapping[str, str]
+    """The title of each area that a person can grant or withhold."""
+    dialect: Dialect
+    set_up: Callable[[Records], Plan] | None = None
+    """The records that a new workspace starts with."""
+    sample_data: Callable[[Records], Plan] | None = None
+    """What the demo adds to those."""
+    port_offset: int | None = None
+    """Its port, counted from the server's first. Connectors with none follow those with one."""
+
+    @cached_property
+    def kind_named(self) -> Mapping[str, Kind]:
+        return {kind.name: kind for kind in (*self.kinds, PERSON)}
+
+    @cached_property
+    def action_named(self) -> Mapping[str, AnyAction]:
+        return {action.name: action for action in self.actions}
+
+    @cached_property
+    def tool_named(self) -> Mapping[str, AnyTool]:
+        return {tool.name: tool for tool in self.tools}
+
+    @cached_property
+    def modules(self) -> Sequence[Module]:
+        """The connector as a whole, then each of its optional parts."""
+        tools = [tool for tool in self.tools if isinstance(tool, Tool)]
+        needs = [
+            *(t.need for t in tools),
+            *(a.need for a in self.actions),
+            *(k.need for k in self.kinds),
+        ]
+        return [Module(self.name), *dict.fromkeys(need.module for need in needs if need.module)]
+
+    @property
+    def scopes(self) -> tuple[str, str, str]:
+        return f"{self.name}:read", f"{self.name}:write", "offline_access"

@@ -1,0 +1,100 @@
+"""The way in for assistants: who is calling, which tools they are shown, and each call's answer."""
+
+import logging
+import secrets
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from countermand.application.access.callers import Caller, Callers
+from countermand.application.connector import (
+    AnyTool,
+    Call,
+    ConnectionTool,
+    Connector,
+    Tool,
+    ToolKind,
+)
+from countermand.application.engine import Engine
+from countermand.application.ports import View
+from countermand.domain.access.authority import Authority
+from countermand.domain.inputs import Inputs
+from countermand.domain.refusals import Reason, Refusal
+
+MAX_ANSWER_CHARACTERS = 90_000
+
+logger = logging.getLogger(__name__)
+
+
+class Answer(Struct, frozen=True):
+    json: str
+    refusal: Refusal | None = None
+
+
+class Gateway:
+    def __init__(self, engine: Engine, connector: Connector) -> None:
+        self.engine = engine
+        self.connector = connector
+        self._callers = Callers(engine, connector.name)
+
+    async def authenticate(self, token: str) -> Caller | None:
+        return await self._callers.holding(token)
+
+    def tools_for(self, caller: Caller) -> list[AnyTool]:
+        """The tools that the caller could use in at least one workspace."""
+        return [
+            tool
+            for tool in self.connector.tools
+            if isinstance(tool, ConnectionTool)
+            or any(authority.allows(tool.full_need) for authority in caller.authorities.values())
+        ]
+
+    async def call(self, caller: Caller, tool: AnyTool, arguments: object) -> Answer:
+        try:
+            json = _encode(await self._run(caller, tool, arguments))
+            if tool.kind is ToolKind.READ and len(json) > MAX_ANSWER_CHARACTERS:
+                raise Refusal(
+                    Reason.TOO_LARGE,
+                    f"The answer would be longer than {MAX_ANSWER_CHARACTERS:,} characters.",
+                    "Ask for less: a lower limit, a narrower filter or the concise format.",
+                )
+            return Answer(json)
+        except Refusal as refusal:
+            return self.refuse(refusal)
+        except Exception:
+            reference = secrets.token_hex(6)
+            logger.exception("%s failed (reference %s)", tool.name, reference)
+            message = f"Something went wrong in {self.connector.title} (reference {reference})."
+            return self.refuse(Refusal(Reason.TOOL_FAILED, message, "Try again."))
+
+    def refuse(self, refusal: Refusal) -> Answer:
+        return Answer(_encode(self.connector.dialect.refusal(refusal)), refusal)
+
+    async def _run(self, caller: Caller, tool: AnyTool, arguments: object) -> Any:
+        if isinstance(tool, ConnectionTool):
+            return tool.run(caller, tool.inputs.parse(arguments))
+        caller.check_scope(tool.full_need)
+        inputs = tool.inputs.parse(arguments)
+        authority = await self._authority(caller, tool, inputs)
+        authority.check(tool.full_need)
+        call = Call(self.engine, self.connector, authority, caller.actor_in(authority))
+        return await tool.run(call, inputs)
+
+    async def _authority(self, caller: Caller, tool: Tool[Any], inputs: Inputs) -> Authority:
+        dialect = self.connector.dialect
+        if named := getattr(inputs, dialect.workspace_input, None):
+            return caller.authority_in(named)
+        if len(caller.authorities) > 1 and tool.subject and (subject := tool.subject(inputs)):
+            home = await self.engine.store.read(lambda view: _workspace_of(subject, view))
+            if home and home in caller.authorities:
+                return caller.authorities[home]
+        return dialect.default_workspace(caller)
+
+
+def _workspace_of(stream: str, view: View) -> str | None:
+    return next((last.actor.workspace for last in view.log.latest([stream])), None)
+
+
+def _encode(answer: object) -> str:
+    return msgspec.json.encode(answer).decode()

@@ -1,0 +1,93 @@
+"""What the use cases need from storage."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import datetime
+from typing import Protocol, TypeVar
+
+from msgspec import Struct
+
+from countermand.application.access.queries import AccessQueries
+from countermand.application.changes.queries import ActivityQueries, RecordQueries, SearchQueries
+from countermand.domain.events import Actor, Event, Recorded
+
+T = TypeVar("T")
+Clock = Callable[[], datetime]
+
+
+class Streams(Protocol):
+    def history(self, stream: str) -> Sequence[Recorded]: ...
+
+    def latest(self, streams: Collection[str]) -> Sequence[Recorded]:
+        """The last event of each of the streams that has any."""
+
+    def at(self, versions: Mapping[str, int]) -> Sequence[Recorded]:
+        """The event at each stream's given version, in the order given."""
+
+    def at_positions(self, positions: Sequence[int]) -> Sequence[Recorded]:
+        """In the order given."""
+
+
+class View(Protocol):
+    """One steady moment of the log, and one of the read models.
+
+    A read model that has failed or fallen behind refuses as unavailable when it is reached for.
+    """
+
+    @property
+    def log(self) -> Streams: ...
+
+    @property
+    def records(self) -> RecordQueries: ...
+
+    @property
+    def search(self) -> SearchQueries: ...
+
+    @property
+    def activity(self) -> ActivityQueries: ...
+
+    @property
+    def access(self) -> AccessQueries: ...
+
+    @property
+    def position(self) -> int:
+        """A log position up to which the log and every read model reached for are complete."""
+
+
+class NewEvent(Struct, frozen=True):
+    stream: str
+    version: int
+    event: Event
+
+
+class Watch(Struct, frozen=True):
+    """The guard for a query, which no stream version covers: "no account has this name"."""
+
+    since: int
+    upset_by: Callable[[Event], bool]
+
+
+class Append(Struct, frozen=True):
+    """Events that commit together, provided that nothing they were decided on has moved."""
+
+    at: datetime
+    actor: Actor
+    events: Sequence[NewEvent]
+    expected: Mapping[str, int]
+    """The version of each stream that was read or is written. A new stream's is 0."""
+    watch: Watch | None = None
+
+
+class Conflict(Exception):
+    """Another commit came first. Nothing was written, and the decision can be made again."""
+
+    def __init__(self, stream: str) -> None:
+        super().__init__(stream)
+        self.stream = stream
+
+
+class Store(Protocol):
+    async def read(self, query: Callable[[View], T]) -> T:
+        """Runs the query, which must have no side effects: it may be stopped and run again."""
+
+    async def append(self, append: Append) -> None:
+        """Returns once the events are durable and the read models have all of the log."""

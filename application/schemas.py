@@ -1,0 +1,67 @@
+"""JSON Schemas in the plain subset that every model and client accepts.
+
+Nothing is referenced, and each input has exactly one type: some clients reject `$ref`, type arrays
+or a union at the root.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from countermand.domain.inputs import Inputs
+
+Schema = dict[str, Any]
+
+_NULL = {"type": "null"}
+_NOISE = frozenset({"title", "$defs", "minLength", "propertyNames"})
+
+
+def input_schema(inputs: type[Inputs]) -> Schema:
+    schema = inputs.model_json_schema()
+    schema.pop("description", None)
+    return _plain(schema, schema.get("$defs", {}), is_input=True)
+
+
+def output_schema(success: Any, refusal: Any) -> Schema:
+    """Admits a refusal too, because strict clients validate those against it."""
+    choices, definitions = msgspec.json.schema_components([success, refusal], ref_template="{name}")
+    return {
+        "type": "object",
+        "anyOf": [_plain(choice, definitions, is_input=False) for choice in choices],
+    }
+
+
+def _plain(schema: Schema, definitions: dict[str, Schema], *, is_input: bool) -> Schema:
+    def plain(inner: Schema) -> Schema:
+        return _plain(inner, definitions, is_input=is_input)
+
+    schema = {key: value for key, value in schema.items() if key not in _NOISE}
+    if reference := schema.pop("$ref", None):
+        definition = dict(definitions[reference.rpartition("/")[2]])
+        definition.pop("description", None)  # A class's docstring is written for maintainers.
+        return plain(definition | schema)
+    # An optional value is left out, not sent as null.
+    if _NULL in schema.get("anyOf", ()) and (is_input or "default" in schema):
+        (only,) = (choice for choice in schema.pop("anyOf") if choice != _NULL)
+        return plain(only | schema)
+    if schema.get("default", True) is None or not is_input:
+        schema.pop("default", None)
+    if schema.get("additionalProperties") is True:
+        del schema["additionalProperties"]
+    if "enum" in schema:
+        schema.setdefault("type", "string")
+    if schema.get("required") == []:
+        del schema["required"]
+    return {key: _descend(key, value, plain) for key, value in schema.items()}
+
+
+def _descend(key: str, value: Any, plain: Callable[[Schema], Schema]) -> Any:
+    match key, value:
+        case "properties", _:
+            return {name: plain(inner) for name, inner in value.items()}
+        case "anyOf", _:
+            return [plain(inner) for inner in value]
+        case "items" | "additionalProperties", dict():
+            return plain(value)
+    return value
