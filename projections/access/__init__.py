@@ -1,0 +1,1 @@
+"""Read models of users, workspaces and connections."""

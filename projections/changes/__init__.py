@@ -1,0 +1,1 @@
+"""Read models of records and of activity."""

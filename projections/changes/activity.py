@@ -1,0 +1,57 @@
+"""Activity: an index of everything that was done. Names and cards stay in the log alone."""
+
+from collections.abc import Sequence
+from typing import Any, get_args
+
+from msgspec.structs import asdict
+
+from countermand.application.changes.queries import ActivityFilter
+from countermand.domain.access.events import AccessEvent
+from countermand.domain.changes.change import ChangeEvent
+from countermand.domain.events import Recorded
+from countermand.projections.sql import Row, Table, Tables
+
+ACTIVITY = Table(
+    "activity",
+    {
+        "position": "BIGINT",
+        "type": "TEXT",
+        "workspace": "TEXT",
+        "connector": "TEXT",
+        "user": "TEXT",
+    },
+    indexes=[("type", "workspace", "position"), ("user", "type", "workspace", "position")],
+)
+
+
+class ActivityProjection:
+    name = "activity"
+    version = "1"
+    events = frozenset(get_args(ChangeEvent | AccessEvent))
+    tables = (ACTIVITY,)
+
+    def apply(self, tables: Tables, batch: Sequence[Recorded]) -> None:
+        tables.put(ACTIVITY, map(_row, batch))
+
+
+class ActivityTables:
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+
+    def positions(
+        self, wanted: ActivityFilter, *, newest_first: bool, after: int | None, limit: int
+    ) -> list[int]:
+        tests: dict[str, Any] = {f'"{name}"=?': v for name, v in asdict(wanted).items() if v}
+        if after is not None:
+            tests["position<?" if newest_first else "position>?"] = after
+        rows = self._tables.rows(
+            f"SELECT position FROM {self._tables[ACTIVITY]} WHERE {' AND '.join(tests) or 'TRUE'}"
+            f" ORDER BY position {'DESC' if newest_first else 'ASC'} LIMIT ?",
+            [*tests.values(), limit],
+        )
+        return [position for (position,) in rows]
+
+
+def _row(recorded: Recorded) -> Row:
+    actor = recorded.actor
+    return recorded.position, recorded.event.type, actor.workspace, actor.connector, actor.user

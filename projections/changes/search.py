@@ -1,0 +1,83 @@
+"""Search: which records hold which words, in any text that people wrote."""
+
+from collections.abc import Sequence
+from typing import Any, get_args
+
+from countermand.application.changes.queries import Place, Selection
+from countermand.domain.changes.kinds import Kinds
+from countermand.domain.changes.records import Record, Write, transitions
+from countermand.domain.events import Recorded
+from countermand.domain.text import match_key, words
+from countermand.projections.changes.record_queries import LAST_CHARACTER, RecordTables
+from countermand.projections.changes.records import declaration_digest
+from countermand.projections.sql import Table, Tables
+
+WORDS = Table(
+    "search_words",
+    {"word": "TEXT", "workspace": "TEXT", "record": "TEXT", "field": "TEXT"},
+    key_length=4,
+)
+_LAYOUT_VERSION = 1
+
+
+class SearchProjection:
+    name = "search"
+    events = frozenset(get_args(Write))
+    tables = (WORDS,)
+
+    def __init__(self, kinds: Kinds) -> None:
+        self._kinds = kinds
+        self.version = f"{_LAYOUT_VERSION}-{declaration_digest(kinds)}"
+
+    def apply(self, tables: Tables, batch: Sequence[Recorded]) -> None:
+        is_held: dict[tuple[str, str, str, str], bool] = {}
+        for recorded in batch:
+            write = recorded.event
+            if not isinstance(write, Write) or not (kind := self._kinds.get(write.record.kind)):
+                continue
+            for field, (before, after) in transitions(write).items():
+                if kind.field(field).written_by_people:
+                    old, new = words(before or ""), words(after or "")
+                    for word in old ^ new:
+                        is_held[word, write.record.workspace, recorded.stream, field] = word in new
+        tables.delete(WORDS, [row for row, held in is_held.items() if not held])
+        tables.put(WORDS, sorted(row for row, held in is_held.items() if held))
+
+
+class SearchTables:
+    def __init__(self, tables: Tables, records: RecordTables) -> None:
+        self._tables = tables
+        self._records = records
+
+    def page(
+        self, within: Sequence[Selection], text: str, after: Place | None, limit: int
+    ) -> list[tuple[Place, Record]]:
+        workspace, name, wanted = within[0].workspace, match_key(text), sorted(words(text))
+        holders = (
+            f"SELECT record FROM {self._tables[WORDS]} WHERE word>=? AND word<? AND workspace=?"
+        )
+        parameters: list[Any] = [p for w in wanted for p in (w, w + LAST_CHARACTER, workspace)]
+        ranked = []
+        for selection in within:
+            source, conditions = self._records.source(selection)
+            ranked.append(
+                "SELECT CASE WHEN name=? THEN 0 WHEN name>? AND name<? THEN 1 ELSE 2 END AS rank,"
+                f" id {source} AND id IN (SELECT record FROM hits WHERE record>? AND record<?)"
+            )
+            prefix = selection.kind.name
+            parameters += [
+                name,
+                name,
+                name + LAST_CHARACTER,
+                *conditions,
+                f"{prefix}:",
+                f"{prefix};",
+            ]
+        places = self._tables.rows(
+            f"WITH hits AS MATERIALIZED ({' INTERSECT '.join([holders] * len(wanted))})"
+            f" SELECT rank, id FROM ({' UNION ALL '.join(ranked)}) AS ranked"
+            " WHERE (rank, id) > (?, ?) ORDER BY rank, id LIMIT ?",
+            [*parameters, *(after or (-1, "")), limit],
+        )
+        found = self._records.get(workspace, [record_id for _, record_id in places])
+        return [((rank, record_id), found[record_id]) for rank, record_id in places]

@@ -1,0 +1,87 @@
+"""What a projection is, and where each one has got to."""
+
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from countermand.domain.events import Event, Recorded
+from countermand.projections.sql import Database, Table, Tables
+
+CHECKPOINTS = """
+    CREATE TABLE IF NOT EXISTS checkpoints (
+        generation BIGINT PRIMARY KEY,
+        projection TEXT NOT NULL,
+        version TEXT NOT NULL,
+        live BIGINT NOT NULL,
+        position BIGINT NOT NULL,
+        changed_at BIGINT NOT NULL,
+        link TEXT NOT NULL,
+        error TEXT,
+        tables TEXT NOT NULL
+    )"""
+
+
+class Projection(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def version(self) -> str:
+        """Changing it makes the next start rebuild the projection."""
+
+    @property
+    def tables(self) -> Sequence[Table]: ...
+
+    @property
+    def events(self) -> Collection[type[Event]]: ...
+
+    def apply(self, tables: Tables, batch: Sequence[Recorded]) -> None:
+        """Must give the same rows however the log is cut into batches."""
+
+
+class Feed(Protocol):
+    """The log, in commit order."""
+
+    def head(self) -> int:
+        """The last position, which is always the end of a commit."""
+
+    def between(
+        self, after: int, until: int, events: Collection[type[Event]] | None = None
+    ) -> Sequence[Recorded]: ...
+
+    def link_at(self, position: int) -> str:
+        """A hash of the log up to the position; empty if it does not reach there."""
+
+
+class Checkpoint(Struct, frozen=True):
+    """Commits with its generation's rows."""
+
+    generation: int
+    projection: str
+    version: str
+    live: int
+    position: int
+    changed_at: int
+    """The position of the last event that concerned the projection."""
+    link: str
+    """Ties the rows to the log that they came from."""
+    error: str | None
+    """Why it has stopped before the event after `position`."""
+    tables: str
+
+    def is_of(self, projection: Projection) -> bool:
+        return self.projection == projection.name and self.version == projection.version
+
+
+def checkpoints(database: Database) -> list[Checkpoint]:
+    return [Checkpoint(*row) for row in database.rows("SELECT * FROM checkpoints")]
+
+
+def find(
+    all_: Sequence[Checkpoint], projection: Projection, *, live: bool = True
+) -> Checkpoint | None:
+    for checkpoint in all_:
+        if checkpoint.live == live and checkpoint.is_of(projection):
+            return checkpoint
+    return None

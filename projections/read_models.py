@@ -1,0 +1,69 @@
+"""The set of projections, and their queries at one steady moment."""
+
+from collections.abc import Sequence
+
+from countermand.domain.changes.kinds import Kinds
+from countermand.domain.refusals import unavailable
+from countermand.projections.access.access import AccessProjection, AccessTables
+from countermand.projections.changes.activity import ActivityProjection, ActivityTables
+from countermand.projections.changes.record_queries import RecordTables
+from countermand.projections.changes.records import RecordsProjection
+from countermand.projections.changes.search import SearchProjection, SearchTables
+from countermand.projections.projection import Checkpoint, Projection, checkpoints, find
+from countermand.projections.sql import Database, Tables
+
+
+class Projections:
+    def __init__(self, kinds: Kinds) -> None:
+        self.access = AccessProjection()
+        self.records = RecordsProjection(kinds)
+        self.search = SearchProjection(kinds)
+        self.activity = ActivityProjection()
+
+    @property
+    def all(self) -> Sequence[Projection]:
+        return self.access, self.records, self.search, self.activity
+
+
+class ReadModels:
+    """Refuses a projection that has failed, or that lacks a write already acknowledged."""
+
+    def __init__(self, database: Database, projections: Projections, acknowledged: int) -> None:
+        self._database = database
+        self._projections = projections
+        self._acknowledged = acknowledged
+        self._checkpoints: Sequence[Checkpoint] | None = None
+        self._reached: dict[str, int] = {}
+
+    @property
+    def access(self) -> AccessTables:
+        checkpoint = self._reach(self._projections.access)
+        revision = checkpoint.generation, checkpoint.changed_at
+        return AccessTables(Tables(self._database, checkpoint.generation), revision)
+
+    @property
+    def records(self) -> RecordTables:
+        return RecordTables(self._tables(self._projections.records), self._projections.records)
+
+    @property
+    def search(self) -> SearchTables:
+        return SearchTables(self._tables(self._projections.search), self.records)
+
+    @property
+    def activity(self) -> ActivityTables:
+        return ActivityTables(self._tables(self._projections.activity))
+
+    def position_within(self, log_head: int) -> int:
+        return min([log_head, *self._reached.values()])
+
+    def _tables(self, projection: Projection) -> Tables:
+        return Tables(self._database, self._reach(projection).generation)
+
+    def _reach(self, projection: Projection) -> Checkpoint:
+        if self._checkpoints is None:
+            self._checkpoints = checkpoints(self._database)
+        checkpoint = find(self._checkpoints, projection)
+        if checkpoint is None or checkpoint.error or checkpoint.position < self._acknowledged:
+            raise unavailable(f"The {projection.name} read model is not up to date.")
+        self._reached[projection.name] = checkpoint.position
+        return checkpoint

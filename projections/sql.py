@@ -1,0 +1,103 @@
+"""The little SQL that projections need, in a form that is not tied to one database."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, Literal, Protocol, TypeVar
+
+T = TypeVar("T")
+Row = Sequence[Any]
+ColumnType = Literal["TEXT", "BIGINT", "BLOB"]
+
+MAX_PARAMETERS = 900
+
+
+class Database(Protocol):
+    """One connection to where the read models live."""
+
+    def rows(self, sql: str, parameters: Row = ()) -> list[Row]: ...
+
+    def execute(self, sql: str, parameters: Row = ()) -> None: ...
+
+    def table_names(self) -> set[str]: ...
+
+    def writing(self) -> AbstractContextManager[None]:
+        """A transaction that holds the write lock from its start."""
+
+    def rehearsal(self) -> AbstractContextManager[None]:
+        """A steady snapshot that blocks nobody. Temporary tables made in it vanish with it."""
+
+    def savepoint(self) -> AbstractContextManager[None]: ...
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: Mapping[str, ColumnType]
+    key_length: int = 1
+    """How many of the first columns make the primary key."""
+    indexes: Sequence[Sequence[str]] = ()
+    """Rows with no value in an index's first column are left out of it."""
+
+    @property
+    def key(self) -> list[str]:
+        return list(self.columns)[: self.key_length]
+
+
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while chunk := list(islice(remaining, size)):
+        yield chunk
+
+
+def marks(count: int) -> str:
+    return ",".join("?" * count)
+
+
+def quoted(columns: Iterable[str]) -> str:
+    return ",".join(f'"{column}"' for column in columns)
+
+
+class Tables:
+    """One generation of a projection's tables. A rebuild fills a new one beside the live one."""
+
+    def __init__(self, database: Database, generation: int | str) -> None:
+        self.database = database
+        self.rows = database.rows
+        self._generation = generation
+
+    def __getitem__(self, table: Table) -> str:
+        return f"{table.name}_{self._generation}"
+
+    def create(self, table: Table, *, temporary: bool = False) -> None:
+        columns = ",".join(f'"{name}" {type_}' for name, type_ in table.columns.items())
+        self.database.execute(
+            f"CREATE {'TEMPORARY' if temporary else ''} TABLE {self[table]}"
+            f" ({columns}, PRIMARY KEY ({quoted(table.key)}))"
+        )
+
+    def create_indexes(self, table: Table) -> None:
+        for number, columns in enumerate(table.indexes):
+            self.database.execute(
+                f"CREATE INDEX IF NOT EXISTS {self[table]}_index{number} ON {self[table]}"
+                f' ({quoted(columns)}) WHERE "{columns[0]}" IS NOT NULL'
+            )
+
+    def put(self, table: Table, rows: Iterable[Row]) -> None:
+        """Inserts or replaces rows, no two of which may share a key."""
+        width = len(table.columns)
+        others = list(table.columns)[table.key_length :]
+        assignments = ",".join(f'"{name}"=excluded."{name}"' for name in others)
+        for chunk in chunks(rows, MAX_PARAMETERS // width):
+            self.database.execute(
+                f"INSERT INTO {self[table]} VALUES {','.join([f'({marks(width)})'] * len(chunk))}"
+                f" ON CONFLICT ({quoted(table.key)})"
+                f" DO {f'UPDATE SET {assignments}' if others else 'NOTHING'}",
+                list(chain.from_iterable(chunk)),
+            )
+
+    def delete(self, table: Table, keys: Iterable[Row]) -> None:
+        matches = " AND ".join(f'"{name}"=?' for name in table.key)
+        for key in keys:
+            self.database.execute(f"DELETE FROM {self[table]} WHERE {matches}", key)
