@@ -1,0 +1,82 @@
+"""The composition root."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import entry_points
+from typing import get_args
+
+from countermand.adapters.passwords import Passwords
+from countermand.adapters.settings import Settings
+from countermand.adapters.store.store import SqliteStore
+from countermand.application.connector import Call, Connector
+from countermand.application.engine import Engine
+from countermand.application.ports import Clock
+from countermand.domain.access.authority import Authority
+from countermand.domain.access.events import AccessEvent
+from countermand.domain.access.workspaces import Workspace
+from countermand.domain.changes.change import ChangeEvent
+from countermand.domain.changes.kinds import Kind
+from countermand.domain.changes.records import Write
+from countermand.domain.events import Actor
+from countermand.projections.read_models import Projections
+
+EVENTS = get_args(Write | ChangeEvent | AccessEvent)
+COMMAND_LINE = "the command line"
+
+
+@dataclass(frozen=True)
+class System:
+    settings: Settings
+    store: SqliteStore
+    engine: Engine
+    connectors: Mapping[str, Connector]
+    """In the order of their ports."""
+    passwords: Passwords
+
+    def as_operator(self, connector: Connector, workspace: Workspace) -> Call:
+        actor = Actor(COMMAND_LINE, connector=connector.name, workspace=workspace.id)
+        return Call(self.engine, connector, Authority(workspace), actor)
+
+
+def operator(workspace: str | None = None) -> Actor:
+    return Actor(COMMAND_LINE, workspace=workspace)
+
+
+def wall_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+def installed_connectors() -> list[Connector]:
+    found: list[Connector] = [
+        entry.load() for entry in entry_points(group="countermand.connectors")
+    ]
+    return sorted(found, key=lambda c: (c.port_offset is None, c.port_offset, c.name))
+
+
+@contextmanager
+def open_system(
+    settings: Settings,
+    *,
+    clock: Clock = wall_clock,
+    connectors: Sequence[Connector] | None = None,
+    passwords: Passwords | None = None,
+) -> Iterator[System]:
+    """Opens the store as it is. `replay.prepare` then brings its read models up to date."""
+    connectors = installed_connectors() if connectors is None else connectors
+    kinds = _kinds_of(connectors)
+    with closing(SqliteStore(settings.data, EVENTS, Projections(kinds))) as store:
+        by_name = {connector.name: connector for connector in connectors}
+        yield System(
+            settings, store, Engine(store, clock, kinds), by_name, passwords or Passwords()
+        )
+
+
+def _kinds_of(connectors: Sequence[Connector]) -> dict[str, Kind]:
+    kinds: dict[str, Kind] = {}
+    for connector in connectors:
+        for name, kind in connector.kind_named.items():
+            if kinds.setdefault(name, kind) is not kind:
+                raise ValueError(f"{connector.name} declares the kind {name}, which is taken.")
+    return kinds

@@ -1,0 +1,76 @@
+"""countermand change, and countermand undo: a person's edits, on an assistant's path."""
+
+from collections.abc import Sequence
+
+import click
+
+from countermand.adapters.bootstrap import System
+from countermand.adapters.cli.common import connector_named, on_store, workspace_option, yes_option
+from countermand.adapters.cli.display import print_card, print_table
+from countermand.application.access.workspaces import find_workspace
+from countermand.application.changes import applying, undoing
+from countermand.application.connector import Call
+from countermand.domain.changes.change import unknown_change
+from countermand.domain.changes.plans import AnyAction
+from countermand.domain.changes.records import is_id
+
+
+def pairs(given: Sequence[str], form: str) -> dict[str, str]:
+    for pair in given:
+        if "=" not in pair:
+            raise click.UsageError(f"{pair!r} should have the form {form}.")
+    return dict(pair.split("=", 1) for pair in given)
+
+
+async def show_ask_apply(call: Call, action: AnyAction, fields: object, *, yes: bool) -> None:
+    preview = await applying.preview(call, action, fields)
+    print_card(preview.card)
+    if not preview.card.changes:
+        return
+    if not yes:
+        click.confirm("Apply?", abort=True)
+    receipt = await applying.apply(call, preview.token)
+    click.echo(f"Applied as {receipt.change_id}")
+    if receipt.undo_until:
+        click.echo(f"Within 7 days, `countermand undo {receipt.change_id}` takes it back.")
+
+
+@click.command()
+@click.argument("action", required=False)
+@click.argument("fields", nargs=-1, metavar="[FIELD=VALUE]...")
+@yes_option
+@workspace_option
+@on_store()
+async def change(
+    system: System, action: str | None, fields: Sequence[str], yes: bool, workspace: str | None
+) -> None:
+    """Preview a change, then apply it. With no ACTION, list the actions.
+
+    Give a list or an object as JSON.
+    """
+    offered = {a.name: (c, a) for c in system.connectors.values() for a in c.actions if a.listed}
+    if action is None:
+        rows = ((name, " ".join(a.inputs.model_fields)) for name, (_, a) in offered.items())
+        print_table(["action", "fields"], rows)
+        return
+    if action not in offered:
+        raise click.BadParameter(f"choose from {', '.join(offered)}.", param_hint="ACTION")
+    connector, chosen = offered[action]
+    call = system.as_operator(connector, await find_workspace(system.engine, workspace))
+    await show_ask_apply(call, chosen, pairs(fields, "FIELD=VALUE"), yes=yes)
+
+
+@click.command()
+@click.argument("change_id")
+@on_store()
+async def undo(system: System, change_id: str) -> None:
+    """Undo a change, whoever made it."""
+    streams = [change_id] if is_id(change_id) else []
+    for last in await system.store.read(lambda view: view.log.latest(streams)):
+        workspace = await find_workspace(system.engine, last.actor.workspace)
+        call = system.as_operator(connector_named(system, last.actor.connector), workspace)
+        receipt = await undoing.undo(call, change_id)
+        print_card(receipt.card)
+        click.echo(f"Undid {receipt.change_id}")
+        return
+    raise unknown_change()

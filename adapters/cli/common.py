@@ -1,0 +1,103 @@
+"""What the commands share: opening the store, the --data and --workspace options, and errors."""
+
+import asyncio
+import logging
+import sys
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+import pydantic
+
+from countermand.adapters.bootstrap import System, open_system
+from countermand.adapters.cli.display import plain, progress_bars
+from countermand.adapters.settings import Settings
+from countermand.adapters.store.recorder import UnknownFormat
+from countermand.adapters.store.store import LOG_FILE
+from countermand.application.connector import Connector
+from countermand.domain.refusals import Refusal
+from countermand.projections import replay
+
+Command = Callable[..., Coroutine[Any, Any, None]]
+
+workspace_option = click.option(
+    "--workspace", metavar="NAME", help="A workspace's name or id, if the store has several."
+)
+yes_option = click.option("--yes", "-y", is_flag=True, help="Apply without asking.")
+_data_option = click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The store's folder.  [default: ./countermand-data]",
+)
+_SETTING_OPTIONS = ("data", "host", "port")
+
+
+def on_store(
+    *, creates: bool = False, prepares: bool = True, **overrides: Any
+) -> Callable[[Command], Callable[..., None]]:
+    """Makes an async function of the open System into a command's body, with --data."""
+
+    def decorate(body: Command) -> Callable[..., None]:
+        @_data_option
+        @wraps(body)
+        def command(**options: Any) -> None:
+            logging.basicConfig(
+                level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s"
+            )
+            given = {name: options.pop(name, None) for name in _SETTING_OPTIONS} | overrides
+            with _errors_as_messages():
+                settings = Settings(**{name: v for name, v in given.items() if v is not None})
+                if not (creates or (settings.data / LOG_FILE).exists()):
+                    raise click.ClickException(f"There is no store in {settings.data}. See --data.")
+                with open_system(settings) as system:
+                    if prepares:
+                        with progress_bars() as progress:
+                            replay.prepare(system.store.runner, progress)
+                    _run(body(system, **options))
+
+        return command
+
+    return decorate
+
+
+def connector_named(system: System, name: str | None) -> Connector:
+    """By default, the first."""
+    if name is None:
+        return next(iter(system.connectors.values()))
+    if name not in system.connectors:
+        choices = ", ".join(system.connectors)
+        raise click.BadParameter(f"choose from {choices}.", param_hint="--connector")
+    return system.connectors[name]
+
+
+def _run(work: Coroutine[Any, Any, None]) -> None:
+    if sys.platform == "win32":
+        asyncio.run(work)
+    else:
+        import uvloop
+
+        uvloop.run(work)
+
+
+@contextmanager
+def _errors_as_messages() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        candidates = [f"  {found.id}  {found.label}" for found in refusal.candidates]
+        lines = [refusal.message, refusal.detail, *candidates, refusal.hint]
+        raise click.ClickException("\n".join(plain(line) for line in lines if line)) from refusal
+    except pydantic.ValidationError as error:
+        problems = (
+            f"COUNTERMAND_{'_'.join(map(str, detail['loc'])).upper()}:"
+            f" {detail['msg'].removeprefix('Value error, ')}"
+            for detail in error.errors()
+        )
+        raise click.ClickException("\n".join(problems)) from error
+    except BrokenPipeError:
+        raise
+    except (UnknownFormat, OSError) as error:
+        raise click.ClickException(str(error)) from error

@@ -1,0 +1,21 @@
+"""The countermand command."""
+
+import click
+
+from countermand import __version__
+from countermand.adapters.cli.activity import activity
+from countermand.adapters.cli.changes import change, undo
+from countermand.adapters.cli.members import member
+from countermand.adapters.cli.replaying import log, projections
+from countermand.adapters.cli.serving import demo, serve
+from countermand.adapters.cli.tokens import token
+from countermand.adapters.cli.workspaces import workspace
+
+
+@click.group(
+    commands=[activity, change, demo, log, member, projections, serve, token, undo, workspace],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__)
+def main() -> None:
+    """Let AI assistants change business records safely."""

@@ -1,0 +1,53 @@
+"""Settings, read once from COUNTERMAND_* in the environment."""
+
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, AnyHttpUrl, BeforeValidator, Field, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+T = TypeVar("T")
+LOOPBACK_HOSTS = frozenset({"127.0.0.1", "localhost", "[::1]", "::1"})
+
+
+def _split(given: object) -> object:
+    return given.replace(",", " ").split() if isinstance(given, str) else given
+
+
+def _origin(text: str) -> str:
+    url = AnyHttpUrl(text)
+    if url.path not in ("/", "/mcp") or url.query or url.fragment or url.username:
+        raise ValueError("should be a scheme and a host, such as https://crm.example.com")
+    if url.scheme != "https" and url.host not in LOOPBACK_HOSTS:
+        raise ValueError("should use https, since tokens and passwords are sent to it")
+    return str(url).removesuffix(url.path)
+
+
+Origin = Annotated[str, AfterValidator(_origin)]
+Listed = Annotated[tuple[T, ...], NoDecode, BeforeValidator(_split)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="COUNTERMAND_",
+        env_nested_delimiter="_",
+        env_nested_max_split=1,
+        env_ignore_empty=True,
+        frozen=True,
+    )
+
+    data: Path = Path("countermand-data")
+    host: str = "127.0.0.1"
+    port: int = Field(8400, ge=0, le=65_000)
+    url: dict[str, Origin] = {}
+    """Each connector's public address, as COUNTERMAND_URL_SIGNAL."""
+    brand: str = "Countermand"
+    allowed_origins: Listed[Origin] | None = None
+    database_url: str | None = None
+    redis_url: str | None = None
+
+    @field_validator("database_url", "redis_url")
+    @classmethod
+    def _not_ignored(cls, url: str | None) -> None:
+        if url:
+            raise ValueError("is not supported: this release runs on SQLite, on one node")

@@ -1,0 +1,96 @@
+"""An event's stored form: JSON that holds its context, its data, a salt and a link.
+
+    digest = SHA-256(salt + data)
+    leaf   = SHA-256(JSON [stream, version, topic, context] + digest)
+    link   = SHA-256(previous link + leaf)
+
+The data enters the chain only through its salted digest. So it can be erased, salt and all, while
+the chain still verifies, and the digest that remains confirms no guess about what was there.
+"""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from eventsourcing.persistence import StoredEvent
+from msgspec import Raw, Struct
+
+from countermand.application.ports import Append
+from countermand.domain.events import Actor, Event, Recorded
+
+T = TypeVar("T")
+SALT_BYTES = 16
+StoredRow = tuple[int, str, int, str, bytes]
+"""Position, stream, version, topic and state."""
+
+
+class _Context(Struct, gc=False):
+    at: datetime
+    actor: Actor
+
+
+class _Opened(Struct, Generic[T], gc=False):
+    context: _Context
+    data: T
+
+
+class _Sealed(Struct, gc=False):
+    context: Raw
+    data: Raw
+    salt: bytes
+    link: bytes
+
+
+_encode = msgspec.json.encode
+_decode_sealed = msgspec.json.Decoder(_Sealed).decode
+
+
+class Codec:
+    def __init__(self, events: Iterable[type[Event]]) -> None:
+        opened: Any = _Opened
+        self._decoders = {e.topic: msgspec.json.Decoder(opened[e]).decode for e in events}
+
+    def decode(self, row: StoredRow) -> Recorded:
+        position, stream, version, topic, state = row
+        opened = self._decoders[topic](state)
+        return Recorded(
+            position, stream, version, opened.context.at, opened.context.actor, opened.data
+        )
+
+
+def seal(append: Append, link: bytes) -> tuple[list[StoredEvent], bytes]:
+    """The append's events, chained on from a link, and the link that they end in."""
+    context = Raw(_encode(_Context(append.at, append.actor)))
+    salts = secrets.token_bytes(SALT_BYTES * len(append.events))
+    stored = []
+    for index, new in enumerate(append.events):
+        topic, data = new.event.topic, _encode(new.event)
+        salt = salts[index * SALT_BYTES : (index + 1) * SALT_BYTES]
+        link = _link(link, (new.stream, new.version, topic, context), salt, data)
+        state = _encode(_Sealed(context, Raw(data), salt, link))
+        stored.append(StoredEvent(new.stream, new.version, topic, state))
+    return stored, link
+
+
+def link_in(state: bytes) -> bytes:
+    return _decode_sealed(state).link
+
+
+def follows(row: StoredRow, previous_link: bytes) -> bool:
+    """Whether the stored event is, byte for byte, the one that was chained on from that link."""
+    _, stream, version, topic, state = row
+    try:
+        sealed = _decode_sealed(state)
+    except (msgspec.DecodeError, UnicodeError):
+        return False
+    header = stream, version, topic, sealed.context
+    return sealed.link == _link(previous_link, header, sealed.salt, bytes(sealed.data))
+
+
+def _link(previous: bytes, header: tuple[str, int, str, Raw], salt: bytes, data: bytes) -> bytes:
+    digest = hashlib.sha256(salt + data).digest()
+    leaf = hashlib.sha256(_encode(header) + digest).digest()
+    return hashlib.sha256(previous + leaf).digest()

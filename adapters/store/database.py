@@ -1,0 +1,140 @@
+"""One SQLite connection. Trouble with the disk or a lock comes out as a refusal to try again."""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from countermand.domain.refusals import unavailable
+from countermand.projections.sql import Row
+
+LOCK_TIMEOUT_SECONDS = 60
+_TRANSIENT = {
+    sqlite3.SQLITE_BUSY: "The store is busy.",
+    sqlite3.SQLITE_LOCKED: "The store is busy.",
+    sqlite3.SQLITE_FULL: "The store's disk is full.",
+    sqlite3.SQLITE_IOERR: "The store's disk failed.",
+}
+
+logger = logging.getLogger(__name__)
+
+
+def translated(error: sqlite3.Error) -> Exception:
+    if message := _TRANSIENT.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
+        logger.error("%s (%s)", message, error)
+        return unavailable(message)
+    return error
+
+
+class Database:
+    def __init__(self, path: Path, *, timeout_seconds: float = LOCK_TIMEOUT_SECONDS) -> None:
+        self._connection = sqlite3.connect(
+            path,
+            timeout_seconds,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=512,
+        )
+
+    def rows(self, sql: str, parameters: Row = ()) -> list[Any]:
+        try:
+            return self._connection.execute(sql, parameters).fetchall()
+        except sqlite3.OperationalError as error:
+            raise translated(error) from None
+
+    def execute(self, sql: str, parameters: Row = ()) -> None:
+        self.rows(sql, parameters)
+
+    def cursor(self) -> sqlite3.Cursor:
+        return self._connection.cursor()
+
+    def announce_work(self, byte_count: int) -> None:
+        """Comes before work on rows in Python, which a deadline could not interrupt."""
+
+    def table_names(self) -> set[str]:
+        return {name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type='table'")}
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        self.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.execute("COMMIT")
+        finally:
+            self.end()
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        self.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self.end()
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        self.execute("SAVEPOINT attempt")
+        try:
+            yield
+        except Exception:
+            # A full disk has already rolled back the whole transaction.
+            if self._connection.in_transaction:
+                self.execute("ROLLBACK TO attempt")
+            raise
+        finally:
+            if self._connection.in_transaction:
+                self.execute("RELEASE attempt")
+
+    def end(self) -> None:
+        """Rolls back whatever transaction is open."""
+        if self._connection.in_transaction:
+            self._connection.execute("ROLLBACK")
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+class OutOfTime(BaseException):
+    """A read has had its share of the event loop. No handler of ordinary errors may swallow it."""
+
+
+class Snapshot(Database):
+    """A reader whose first query fixes what it sees until `end`.
+
+    With a deadline, it gives up on long work and never waits for a lock.
+    """
+
+    _STEPS_BETWEEN_CHECKS = 5_000
+    _MAX_HURRIED_BYTES = 100_000
+
+    def __init__(self, path: Path, *, is_hurried: bool) -> None:
+        super().__init__(path, timeout_seconds=0 if is_hurried else LOCK_TIMEOUT_SECONDS)
+        self.deadline = 0.0
+        self._is_hurried = is_hurried
+        if is_hurried:
+            self._connection.set_progress_handler(self._is_late, self._STEPS_BETWEEN_CHECKS)
+
+    def rows(self, sql: str, parameters: Row = ()) -> list[Any]:
+        connection = self._connection
+        try:
+            if not connection.in_transaction:
+                connection.execute("BEGIN")
+            return connection.execute(sql, parameters).fetchall()
+        except sqlite3.OperationalError as error:
+            if self._is_hurried:
+                raise OutOfTime from None
+            raise translated(error) from None
+
+    def announce_work(self, byte_count: int) -> None:
+        if self._is_hurried and (byte_count > self._MAX_HURRIED_BYTES or self._is_late()):
+            raise OutOfTime
+
+    def end(self) -> None:
+        self.deadline = float("inf")
+        super().end()
+
+    def _is_late(self) -> bool:
+        return time.thread_time() > self.deadline

@@ -1,0 +1,73 @@
+"""What every request passes first: the Host and Origin checks, and CORS."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from litestar.types import ASGIApp, Message, Receive, Send
+
+from countermand.adapters.settings import LOOPBACK_HOSTS
+from countermand.adapters.web.replies import Header, Reply, problem
+from countermand.adapters.web.site import Site
+
+# These read no cookie, so another site's script gains nothing by calling them.
+_OPEN_TO_BROWSERS = ("/mcp", "/.well-known/", "/oauth/token", "/oauth/register", "/oauth/revoke")
+_PORT = re.compile(r":\d*$")
+_PREFLIGHT: Sequence[Header] = (
+    (b"access-control-allow-methods", b"GET, POST"),
+    (
+        b"access-control-allow-headers",
+        b"Accept, Authorization, Content-Type, Last-Event-ID, Mcp-Method, Mcp-Name,"
+        b" Mcp-Protocol-Version, Mcp-Session-Id",
+    ),
+    (b"access-control-max-age", b"600"),
+)
+
+
+def _host_of(authority: str) -> str:
+    return _PORT.sub("", authority.lower())
+
+
+class Edge:
+    def __init__(self, app: ASGIApp, site: Site, allowed_origins: Collection[str] | None) -> None:
+        self._app = app
+        self._site = site
+        self._allowed_origins = allowed_origins
+        self._hosts = {_host_of(site.origin.partition("://")[2]), *LOOPBACK_HOSTS}
+
+    async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
+        headers = dict(scope["headers"])
+        # A page that rebinds its own name to this address still sends that name as the Host.
+        if _host_of(headers.get(b"host", b"").decode("latin-1")) not in self._hosts:
+            description = f"This connector is served at {self._site.origin}."
+            return await problem(403, "unknown_host", description).send(send)
+        origin = headers.get(b"origin")
+        if origin is not None and scope["path"].startswith(_OPEN_TO_BROWSERS):
+            if not self._accepts(origin.decode("latin-1")):
+                return await problem(403, "origin_not_allowed", "That Origin is not allowed.").send(
+                    send
+                )
+            send = _with_cors(send, origin)
+            if scope["method"] == "OPTIONS":
+                return await Reply(204, headers=_PREFLIGHT).send(send)
+        return await self._app(scope, receive, send)
+
+    def _accepts(self, origin: str) -> bool:
+        if self._allowed_origins is not None:
+            return origin == self._site.origin or origin in self._allowed_origins
+        scheme, _, authority = origin.partition("://")
+        return scheme == "https" or (scheme == "http" and _host_of(authority) in LOOPBACK_HOSTS)
+
+
+def _with_cors(send: Send, origin: bytes) -> Send:
+    async def sending(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            message["headers"] = [
+                *message["headers"],
+                (b"access-control-allow-origin", origin),
+                (b"access-control-expose-headers", b"WWW-Authenticate, Retry-After"),
+                (b"vary", b"Origin"),
+            ]
+        await send(message)
+
+    return sending
