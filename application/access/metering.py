@@ -1,0 +1,74 @@
+"""Charging a connection's calls and changes against its limits, and pausing one that runs away."""
+
+from collections.abc import Sequence
+
+from countermand.application.engine import Engine, Transaction
+from countermand.application.limiter import Charge, Limiter
+from countermand.domain.access import connections
+from countermand.domain.access.connections import Connection
+from countermand.domain.access.needs import PLANS
+from countermand.domain.access.rates import Counted, Rate
+from countermand.domain.access.workspaces import Workspace
+from countermand.domain.refusals import Reason, Refusal
+
+
+def paused(why: str) -> Refusal:
+    return Refusal(
+        Reason.CONNECTION_PAUSED,
+        f"This connection is paused. {why}",
+        "Stop, and tell the person. They can resume it in Settings, under Connected apps.",
+    )
+
+
+class Meter:
+    """One connection's limits in one workspace, whose plan sets them."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        limiter: Limiter,
+        rates: Sequence[Rate],
+        connection: Connection,
+        workspace: Workspace | None,
+    ) -> None:
+        self._engine = engine
+        self._limiter = limiter
+        self._connection = connection
+        self._workspace = workspace.id if workspace else None
+        self._charges: dict[Counted, list[Charge]] = {}
+        self._pausing: set[str] = set()
+        for rate in rates:
+            key = rate.key(connection, self._workspace)
+            allowed = rate.allowed[workspace.plan if workspace else PLANS[0]]
+            what = rate.counts if rate.pauses else f"{rate.counts} per {rate.per}"
+            self._charges.setdefault(rate.counts, []).append(
+                Charge(key, allowed, rate.seconds, what)
+            )
+            if rate.pauses:
+                self._pausing.add(key)
+
+    async def take(self, what: Counted, amount: int = 1) -> None:
+        exceeded = await self._limiter.take(self._charged_for(what), amount)
+        if exceeded is None:
+            return
+        if exceeded.charge.key not in self._pausing:
+            raise exceeded.as_refusal()
+        why = f"It went past {exceeded.limit}, which is unusual."
+        await self._pause(why)
+        raise paused(why)
+
+    async def give_back(self, what: Counted, amount: int) -> None:
+        await self._limiter.give_back(self._charged_for(what), amount)
+
+    def _charged_for(self, what: Counted) -> Sequence[Charge]:
+        """Where undos have no limit of their own, they count as changes."""
+        if what == "undos" and what not in self._charges:
+            what = "changes"
+        return self._charges.get(what, ())
+
+    async def _pause(self, why: str) -> None:
+        def decide(transaction: Transaction) -> None:
+            if connection := transaction.load(self._connection.id, connections.evolve):
+                transaction.record(connection.id, connections.pause(connection, why))
+
+        await self._engine.transact(self._connection.actor(self._workspace), decide)
