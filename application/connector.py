@@ -8,10 +8,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from countermand.application.access.callers import Caller
 from countermand.application.changes.lens import Lens
-from countermand.application.engine import Engine, Transaction
+from countermand.application.engine import Engine, Toll, Transaction
 from countermand.application.ports import View
 from countermand.domain.access.authority import Authority
 from countermand.domain.access.needs import Module, Need
+from countermand.domain.access.rates import Rate
 from countermand.domain.changes.kinds import PERSON, Kind
 from countermand.domain.changes.plans import AnyAction, InputsT, Plan, Records
 from countermand.domain.events import Actor
@@ -49,6 +50,8 @@ class Call:
     connector: "Connector"
     authority: Authority
     actor: Actor
+    toll: Toll | None = None
+    """Only assistants are rate limited."""
 
     def lens(self, view: View) -> Lens:
         return Lens(view, self.authority, self.engine.kinds)
@@ -56,8 +59,8 @@ class Call:
     async def read(self, query: Callable[[Lens], T]) -> T:
         return await self.engine.store.read(lambda view: query(self.lens(view)))
 
-    async def transact(self, decide: Callable[[Transaction], T]) -> T:
-        return await self.engine.transact(self.actor, decide)
+    async def transact(self, decide: Callable[[Transaction], T], *, turn: str | None = None) -> T:
+        return await self.engine.transact(self.actor, decide, turn=turn, toll=self.toll)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +112,8 @@ class Dialect:
     refusal_type: Any
     connections_outlive_workspace: bool = False
     """Whether a connection goes on when its person leaves its default workspace."""
+    forbids_paused: bool = False
+    """Whether a paused connection gets HTTP 403, in place of a refusal from each tool."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -122,6 +127,7 @@ class Connector:
     areas: Mapping[str, str]
     """The title of each area that a person can grant or withhold."""
     dialect: Dialect
+    rates: Sequence[Rate]
     set_up: Callable[[Records], Plan] | None = None
     """The records that a new workspace starts with."""
     sample_data: Callable[[Records], Plan] | None = None

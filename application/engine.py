@@ -3,21 +3,21 @@
 import asyncio
 import secrets
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from typing import Any, TypeVar
+from typing import Protocol, TypeVar
 from weakref import WeakValueDictionary
 
-from msgspec.structs import replace
-
 from countermand.application.ports import Append, Clock, Conflict, NewEvent, Store, View, Watch
+from countermand.domain.access.rates import Counted
 from countermand.domain.changes.kinds import Kinds
 from countermand.domain.events import Actor, Event, Evolve, Recorded, State, fold
 from countermand.domain.refusals import unavailable
 
 T = TypeVar("T")
+Cost = tuple[Counted, int]
 MAX_ATTEMPTS = 20
 
 
@@ -36,15 +36,13 @@ class Transaction:
     def __init__(self, view: View, actor: Actor, now: datetime) -> None:
         self.view = view
         self.actor = actor
+        """A decision that learns who is acting, or where, from what it reads may replace it."""
         self.now = now
+        self.cost: Cost | None = None
         self._expected: dict[str, int] = {}
         self._written: dict[str, int] = {}
         self._events: list[NewEvent] = []
         self._watches: list[Callable[[Event], bool]] = []
-
-    def act_in(self, workspace: str | None) -> None:
-        """For a decision that learns its workspace from what it reads."""
-        self.actor = replace(self.actor, workspace=workspace)
 
     def load(self, stream: str, evolve: Evolve[State]) -> State | None:
         history = self.view.log.history(stream)
@@ -82,30 +80,60 @@ class Transaction:
         return any(upset_by(event) for upset_by in self._watches)
 
 
+class Toll(Protocol):
+    """Charges a decision's cost against rate limits."""
+
+    async def take(self, what: Counted, amount: int) -> None: ...
+
+    async def give_back(self, what: Counted, amount: int) -> None: ...
+
+
 @dataclass
 class Engine:
     store: Store
     clock: Clock
     kinds: Kinds
-    _queues: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
-    async def transact(self, actor: Actor, decide: Callable[[Transaction], T]) -> T:
-        """Commits what `decide` records. It may run several times, so it has no side effects."""
-        turn: AbstractAsyncContextManager[Any] = nullcontext()
+    async def transact(
+        self,
+        actor: Actor,
+        decide: Callable[[Transaction], T],
+        *,
+        turn: str | None = None,
+        toll: Toll | None = None,
+    ) -> T:
+        """Commits what `decide` records. It may run several times, so it has no side effects.
+
+        Calls that name the same `turn` go one at a time. The log would keep them correct anyway;
+        this spares duplicates of one request from each being charged for the change.
+        """
         for _ in range(MAX_ATTEMPTS):
             try:
-                async with turn:
-                    result, append = await self.store.read(partial(self._attempt, actor, decide))
-                    # Even with no events: a replayed answer also promises that reads will see it.
-                    await self.store.append(append)
+                async with self._turns.setdefault(turn, asyncio.Lock()) if turn else nullcontext():
+                    result, append, cost = await self.store.read(
+                        partial(self._attempt, actor, decide)
+                    )
+                    await self._commit(append, cost, toll)
                     return result
             except Conflict as conflict:
                 # The losers on a busy stream take turns, or all but one would lose again.
-                turn = self._queues.setdefault(conflict.stream, asyncio.Lock())
+                turn = conflict.stream
         raise unavailable("The records kept changing while this ran, so nothing was changed.")
 
     def _attempt(
         self, actor: Actor, decide: Callable[[Transaction], T], view: View
-    ) -> tuple[T, Append]:
+    ) -> tuple[T, Append, Cost | None]:
         transaction = Transaction(view, actor, self.clock())
-        return decide(transaction), transaction.as_append()
+        return decide(transaction), transaction.as_append(), transaction.cost
+
+    async def _commit(self, append: Append, cost: Cost | None, toll: Toll | None) -> None:
+        """Appends even if there are no events: a replayed answer also promises to be readable."""
+        if not (toll and cost):
+            return await self.store.append(append)
+        await toll.take(*cost)
+        try:
+            return await self.store.append(append)
+        except Exception:
+            await toll.give_back(*cost)
+            raise

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from countermand.application.access.callers import Caller, Callers
+from countermand.application.access.metering import Meter, paused
 from countermand.application.connector import (
     AnyTool,
     Call,
@@ -17,12 +18,14 @@ from countermand.application.connector import (
     ToolKind,
 )
 from countermand.application.engine import Engine
+from countermand.application.limiter import Limiter
 from countermand.application.ports import View
 from countermand.domain.access.authority import Authority
 from countermand.domain.inputs import Inputs
 from countermand.domain.refusals import Reason, Refusal
 
 MAX_ANSWER_CHARACTERS = 90_000
+_NOT_THE_CALLERS_FAULT = (Reason.UNAVAILABLE, Reason.CONNECTION_PAUSED)
 
 logger = logging.getLogger(__name__)
 
@@ -33,9 +36,10 @@ class Answer(Struct, frozen=True):
 
 
 class Gateway:
-    def __init__(self, engine: Engine, connector: Connector) -> None:
+    def __init__(self, engine: Engine, connector: Connector, limiter: Limiter) -> None:
         self.engine = engine
         self.connector = connector
+        self._limiter = limiter
         self._callers = Callers(engine, connector.name)
 
     async def authenticate(self, token: str) -> Caller | None:
@@ -52,14 +56,7 @@ class Gateway:
 
     async def call(self, caller: Caller, tool: AnyTool, arguments: object) -> Answer:
         try:
-            json = _encode(await self._run(caller, tool, arguments))
-            if tool.kind is ToolKind.READ and len(json) > MAX_ANSWER_CHARACTERS:
-                raise Refusal(
-                    Reason.TOO_LARGE,
-                    f"The answer would be longer than {MAX_ANSWER_CHARACTERS:,} characters.",
-                    "Ask for less: a lower limit, a narrower filter or the concise format.",
-                )
-            return Answer(json)
+            return Answer(await self._watched(caller, tool, arguments))
         except Refusal as refusal:
             return self.refuse(refusal)
         except Exception:
@@ -71,14 +68,32 @@ class Gateway:
     def refuse(self, refusal: Refusal) -> Answer:
         return Answer(_encode(self.connector.dialect.refusal(refusal)), refusal)
 
+    async def _watched(self, caller: Caller, tool: AnyTool, arguments: object) -> str:
+        """Counts refusals towards the automatic pause."""
+        if why := caller.connection.paused_because:
+            raise paused(why)
+        try:
+            return _within_size(tool, _encode(await self._run(caller, tool, arguments)))
+        except Refusal as refusal:
+            if refusal.reason not in _NOT_THE_CALLERS_FAULT:
+                await self._meter(caller, caller.usual_authority).take("errors")
+            raise
+
     async def _run(self, caller: Caller, tool: AnyTool, arguments: object) -> Any:
         if isinstance(tool, ConnectionTool):
+            await self._meter(caller, caller.usual_authority).take("calls")
             return tool.run(caller, tool.inputs.parse(arguments))
-        caller.check_scope(tool.full_need)
-        inputs = tool.inputs.parse(arguments)
-        authority = await self._authority(caller, tool, inputs)
+        try:
+            caller.check_scope(tool.full_need)
+            inputs = tool.inputs.parse(arguments)
+            authority = await self._authority(caller, tool, inputs)
+        except Refusal:
+            await self._meter(caller, caller.usual_authority).take("calls")
+            raise
+        meter = self._meter(caller, authority)
+        await meter.take("calls")
         authority.check(tool.full_need)
-        call = Call(self.engine, self.connector, authority, caller.actor_in(authority))
+        call = Call(self.engine, self.connector, authority, caller.actor_in(authority), meter)
         return await tool.run(call, inputs)
 
     async def _authority(self, caller: Caller, tool: Tool[Any], inputs: Inputs) -> Authority:
@@ -90,6 +105,27 @@ class Gateway:
             if home and home in caller.authorities:
                 return caller.authorities[home]
         return dialect.default_workspace(caller)
+
+    def _meter(self, caller: Caller, authority: Authority | None) -> Meter:
+        workspace = authority.workspace if authority else None
+        key = workspace.id if workspace else None
+        if key not in caller.meters:
+            rates = self.connector.rates
+            caller.meters[key] = Meter(
+                self.engine, self._limiter, rates, caller.connection, workspace
+            )
+        return caller.meters[key]
+
+
+def _within_size(tool: AnyTool, json: str) -> str:
+    """A write is never refused for size, because its change is already made."""
+    if tool.kind is ToolKind.READ and len(json) > MAX_ANSWER_CHARACTERS:
+        raise Refusal(
+            Reason.TOO_LARGE,
+            f"The answer would be longer than {MAX_ANSWER_CHARACTERS:,} characters.",
+            "Ask for less: a lower limit, a narrower filter or the concise format.",
+        )
+    return json
 
 
 def _workspace_of(stream: str, view: View) -> str | None:

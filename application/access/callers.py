@@ -6,13 +6,14 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import replace
 
+from countermand.application.access.metering import Meter
 from countermand.application.engine import Engine
 from countermand.application.ports import View
 from countermand.domain.access.authority import Authority, refusal_for
 from countermand.domain.access.connections import Connection, Consent
 from countermand.domain.access.needs import Need
-from countermand.domain.access.tokens import AccessTokenIssued, access_token_stream
-from countermand.domain.events import Actor
+from countermand.domain.access.tokens import access_token_stream, evolve_access
+from countermand.domain.events import Actor, fold
 from countermand.domain.refusals import Reason, Refusal
 
 MAX_CALLERS_KEPT = 10_000
@@ -24,6 +25,14 @@ class Caller(Struct, frozen=True):
     authorities: Mapping[str, Authority]
     """The person's standing in each of their workspaces."""
     expires_at: datetime
+    meters: dict[str | None, Meter] = {}
+    """Kept here because they hold for exactly as long as the rest does."""
+
+    @property
+    def usual_authority(self) -> Authority | None:
+        """Whose plan a call is charged under when it gets as far as no workspace."""
+        default = self.authorities.get(self.connection.workspace or "")
+        return default or next(iter(self.authorities.values()), None)
 
     def authority_in(self, workspace: str) -> Authority:
         if workspace not in self.authorities:
@@ -69,8 +78,8 @@ class Callers:
         return caller
 
     def _look_up(self, stream: str, view: View) -> Caller | None:
-        token = next((last.event for last in view.log.latest([stream])), None)
-        if not isinstance(token, AccessTokenIssued):
+        token = fold(evolve_access, view.log.history(stream))
+        if token is None:
             return None
         connection = view.access.connection(token.connection)
         if connection is None or connection.ended or connection.connector != self._connector:

@@ -1,28 +1,23 @@
 """Opening connections, and what their people and admins can do to them afterwards."""
 
-from collections.abc import Callable, Sequence
-from datetime import timedelta
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from countermand.application.connector import Connector
 from countermand.application.engine import Engine, Transaction, new_id, new_secret
+from countermand.application.ports import View
 from countermand.domain.access import connections, members, users
-from countermand.domain.access.connections import App, Connection, ConnectionOpened, Consent
+from countermand.domain.access.connections import Approval, Connection, ConnectionOpened
 from countermand.domain.access.tokens import AccessTokenIssued, access_token_stream
+from countermand.domain.access.users import User
 from countermand.domain.events import Actor, Event
 from countermand.domain.refusals import Reason, Refusal, invalid, not_found
 
 SCRIPT_APP = "script"
-
-
-class Approval(Struct, frozen=True):
-    """What a person agreed to."""
-
-    user: str
-    workspace: str | None
-    app: App
-    consent: Consent
 
 
 class ScriptToken(Struct, frozen=True):
@@ -44,7 +39,7 @@ async def issue_token(
     return await engine.transact(actor, decide)
 
 
-def open_connection(transaction: Transaction, connector: Connector, approval: Approval) -> str:
+def check_approval(transaction: Transaction, connector: Connector, approval: Approval) -> None:
     if set(approval.consent.areas or ()) - connector.areas.keys():
         raise invalid("areas", f"should be among {', '.join(connector.areas)}")
     # Read so that a password change or a removal at this very moment cannot miss the connection.
@@ -57,6 +52,10 @@ def open_connection(transaction: Transaction, connector: Connector, approval: Ap
             "The person is not a member of that workspace.",
             "Choose one of their workspaces.",
         )
+
+
+def open_connection(transaction: Transaction, connector: Connector, approval: Approval) -> str:
+    check_approval(transaction, connector, approval)
     connection = new_id("connection")
     opened = ConnectionOpened(
         connector.name,
@@ -105,8 +104,8 @@ async def manage(
     def decide(transaction: Transaction) -> Connection:
         connection = transaction.load(connection_id, connections.evolve)
         if connection is None or not _may_manage(transaction, connection):
-            raise not_found("connection", "`countermand token list` shows them.")
-        transaction.act_in(actor.workspace or connection.workspace)
+            raise not_found("connection", "Look it up in the list of connections.")
+        transaction.actor = replace(actor, workspace=actor.workspace or connection.workspace)
         transaction.record(connection.id, decide_on(connection))
         return connection
 
@@ -123,7 +122,7 @@ def end_connections(
 
 
 def _may_manage(transaction: Transaction, connection: Connection) -> bool:
-    """Its person may, and so may an admin of a workspace that it reaches."""
+    """Its person may. So may an admin who acts as one, in a workspace that it reaches."""
     actor = transaction.actor
     if actor.user in (None, connection.user):
         return True
@@ -132,3 +131,16 @@ def _may_manage(transaction: Transaction, connection: Connection) -> bool:
         for user in (actor.user or "", connection.user)
     )
     return admin is not None and admin.role == "admin" and owner is not None
+
+
+class Standing(NamedTuple):
+    connection: Connection
+    user: User
+    lapses_at: datetime
+
+
+def standing_connections(view: View, user_ids: Collection[str], now: datetime) -> list[Standing]:
+    """The users' connections that still hold a token that works."""
+    found = view.access.connections(user_ids)
+    people, expiries = view.access.users(user_ids), view.access.expiries([c.id for c in found])
+    return [Standing(c, people[c.user], expiries[c.id]) for c in found if expiries[c.id] > now]

@@ -32,35 +32,46 @@ from countermand.domain.inputs import EmailAddress, Inputs, Line
 from countermand.domain.refusals import invalid, not_found
 
 
-class NewMember(Inputs):
-    email: EmailAddress
-    name: Line | None = None
+class Terms(Inputs):
     role: Role = "member"
     has_seat: bool = True
     sees: Visibility = "all"
+
+
+class NewMember(Terms):
+    email: EmailAddress
+    name: Line | None = None
     owner: Line | None = None
     """An owner without a sign-in, whose records become this member's."""
 
 
-async def add_member(
-    engine: Engine, actor: Actor, new: NewMember, password_hash: str | None = None
-) -> Member:
+async def add_member(engine: Engine, actor: Actor, new: NewMember, password_hash: str) -> Member:
     """Adds a user to the actor's workspace, and registers them first if the email is new."""
 
     def decide(transaction: Transaction) -> Member:
         workspace = administered(transaction)
-        return join(engine, transaction, workspace, user_for(transaction, new, password_hash), new)
+        user = transaction.view.access.user_with_email(new.email)
+        if user and not user.is_vouched_for:
+            raise invalid(
+                "email",
+                "its sign-in was made from an invitation, so it may not be its owner's",
+                "Invite them on the admin page, or first run `countermand member reset-password`.",
+            )
+        user = user or register(transaction, new, password_hash, is_vouched_for=True)
+        return join(engine, transaction, workspace, user, new)
 
     return await engine.transact(actor, decide)
 
 
-def user_for(transaction: Transaction, new: NewMember, password_hash: str | None) -> User:
-    if user := transaction.view.access.user_with_email(new.email):
-        return user
+def register(
+    transaction: Transaction, new: NewMember, password_hash: str, *, is_vouched_for: bool
+) -> User:
+    """For an email that the transaction has just found to have no user."""
     email = new.email.casefold()
     transaction.watch(lambda e: isinstance(e, UserRegistered) and e.email.casefold() == email)
-    user = User(new_id("user"), new.name or new.email.partition("@")[0], new.email, password_hash)
-    transaction.record(user.id, [UserRegistered(user.name, user.email, password_hash)])
+    about = new.name or new.email.partition("@")[0], new.email, password_hash, is_vouched_for
+    user = User(new_id("user"), *about)
+    transaction.record(user.id, [UserRegistered(*about)])
     return user
 
 
@@ -79,8 +90,8 @@ def join(
         )
 
     lens = Lens(transaction.view, Authority(workspace), engine.kinds)
-    (person,) = apply_unpreviewed(transaction, lens, "add_member", plan).versions
-    member = Member(workspace.id, user.id, person, new.role, new.has_seat, new.sees)
+    (person,) = apply_unpreviewed(transaction, lens, "add_member", plan).steps
+    member = Member(workspace.id, user.id, person.id, new.role, new.has_seat, new.sees)
     members.check_roster(workspace, roster, [*roster, member])
     transaction.record(stream, [MemberJoined(member)])
     return member
@@ -116,7 +127,7 @@ def _revise(
     stream = member_stream(workspace.id, user)
     before = transaction.load(stream, members.evolve)
     if before is None:
-        raise not_found("member", "`countermand member list` shows them.")
+        raise not_found("member", "Look them up in the list of members.")
     after = revised(before)
     others = [member for member in _roster(transaction, workspace) if member.user != user]
     members.check_roster(workspace, [*others, before], [*others, after] if after else others)

@@ -1,9 +1,11 @@
 """What the access read model answers."""
 
 from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 from typing import Protocol
 
 from countermand.domain.access.connections import Connection
+from countermand.domain.access.invitations import Invitation
 from countermand.domain.access.members import Member
 from countermand.domain.access.users import User
 from countermand.domain.access.workspaces import Workspace
@@ -30,3 +32,9 @@ class AccessQueries(Protocol):
 
     def connections(self, users: Collection[str]) -> Sequence[Connection]:
         """Those of the users' connections that have not ended, oldest first."""
+
+    def expiries(self, connections: Collection[str]) -> Mapping[str, datetime]:
+        """When each connection's newest token runs out."""
+
+    def invitations(self, workspace: str) -> Sequence[Invitation]:
+        """Those neither accepted nor withdrawn."""

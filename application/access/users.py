@@ -14,16 +14,18 @@ async def find_user(engine: Engine, email: str) -> User:
     raise _no_such_user()
 
 
-async def set_password(engine: Engine, actor: Actor, user: str, password_hash: str) -> None:
-    """Also ends every connection that the person has, on every connector."""
+async def set_password(engine: Engine, actor: Actor, user: str, password_hash: str) -> User:
+    """Also ends every session and connection that the person has, on every connector."""
 
-    def decide(transaction: Transaction) -> None:
-        if transaction.load(user, users.evolve) is None:
+    def decide(transaction: Transaction) -> User:
+        before = transaction.load(user, users.evolve)
+        if before is None:
             raise _no_such_user()
         transaction.record(user, [PasswordChanged(password_hash)])
         end_connections(transaction, user, "The person's password changed.", lambda _: True)
+        return users.with_password(before, password_hash, actor)
 
-    await engine.transact(actor, decide)
+    return await engine.transact(actor, decide)
 
 
 def _no_such_user() -> Refusal:

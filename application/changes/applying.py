@@ -109,18 +109,20 @@ async def apply(call: Call, token: str, edits: Mapping[str, Any] | None = None) 
         planned = _plan_again(call, transaction, change_id, previewed, edits)
         card = planned.card() if edits else previewed.event.card
         applied = record_change(transaction, change.action, planned, card, _as_logged(edits))
+        transaction.cost = "changes", 1
         return applied_receipt(change_id, applied, transaction.now)
 
-    return await call.transact(decide)
+    return await call.transact(decide, turn=change_id)
 
 
 def apply_unpreviewed(
     transaction: Transaction, lens: Lens, action: str, make_plan: Callable[[Records], Plan]
-) -> ChangeApplied:
+) -> Plan:
     """Makes a change as part of a larger decision, such as a new member's person record."""
     reader = Reader(transaction, lens, new_id("change"), transaction.now)
     planned = plan_with(reader, make_plan, transaction.now)
-    return record_change(transaction, action, planned, planned.card())
+    record_change(transaction, action, planned, planned.card())
+    return planned.plan
 
 
 def plan_with(reader: Reader, make_plan: Callable[[Records], Plan], now: datetime) -> Planned:

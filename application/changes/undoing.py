@@ -35,9 +35,10 @@ async def undo(call: Call, change_id: str) -> Receipt:
         undone = ChangeUndone(change.action, card_of(writes, reader, irreversible=_FINAL))
         record_writes(transaction, writes)
         transaction.record(change.id, [undone])
+        transaction.cost = "undos", 1
         return undone_receipt(change.id, applied.event, undone, transaction.now)
 
-    return await call.transact(decide)
+    return await call.transact(decide, turn=change_id)
 
 
 def load_applied(

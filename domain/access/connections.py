@@ -15,7 +15,7 @@ class App(Struct, frozen=True, omit_defaults=True):
     id: str
     """What a workspace's list of allowed apps names."""
     name: str
-    """What the app calls itself, which proves nothing."""
+    """Its label. Unless it is verified, the app chose most of it, so it proves nothing."""
     verified: bool = False
 
 
@@ -34,6 +34,15 @@ class Consent(Struct, frozen=True):
     def narrowed_to(self, other: "Consent") -> "Consent":
         areas = self.areas if other.areas is None else tuple(filter(self.covers, other.areas))
         return Consent(self.may_write and other.may_write, areas)
+
+
+class Approval(Struct, frozen=True):
+    """What a person agreed to."""
+
+    user: str
+    workspace: str | None
+    app: App
+    consent: Consent
 
 
 class ConnectionOpened(Event, frozen=True):

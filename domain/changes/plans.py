@@ -61,13 +61,20 @@ class Create(Struct, frozen=True):
     values: Values
 
 
-class Edit(Struct, frozen=True):
+class _OnRecord(Struct, frozen=True):
     record: Record
+
+    @property
+    def id(self) -> str:
+        return self.record.id
+
+
+class Edit(_OnRecord, frozen=True):
     values: Values
 
 
-class Remove(Struct, frozen=True):
-    record: Record
+class Remove(_OnRecord, frozen=True):
+    pass
 
 
 Step = Create | Edit | Remove

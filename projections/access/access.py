@@ -1,17 +1,20 @@
-"""Access: users, workspaces, members and connections."""
+"""Access: users, workspaces, members, invitations and connections."""
 
 import sys
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from datetime import datetime
+from typing import Any, get_args
 
-from countermand.domain.access import connections, members, users, workspaces
+from countermand.domain.access import connections, invitations, members, users, workspaces
 from countermand.domain.access.connections import Connection
+from countermand.domain.access.invitations import Invitation
 from countermand.domain.access.members import Member
+from countermand.domain.access.tokens import AccessTokenIssued, RefreshTokenIssued, TokenEvent
 from countermand.domain.access.users import User
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.events import Recorded
 from countermand.projections.access.documents import Documents
-from countermand.projections.sql import Tables
+from countermand.projections.sql import MAX_PARAMETERS, Table, Tables, chunks, marks
 
 USERS = Documents(
     "users", User, users.UserEvent, users.evolve, {"email": lambda u: u.email.casefold()}
@@ -31,18 +34,34 @@ CONNECTIONS = Documents(
     connections.evolve,
     {"open_for": lambda connection: None if connection.ended else connection.user},
 )
-_ALL: Sequence[Documents[Any]] = (USERS, WORKSPACES, MEMBERS, CONNECTIONS)
+INVITATIONS = Documents(
+    "invitations",
+    Invitation,
+    invitations.InvitationEvent,
+    invitations.evolve,
+    {"workspace": lambda invitation: invitation.workspace},
+)
+_ALL: Sequence[Documents[Any]] = (USERS, WORKSPACES, MEMBERS, CONNECTIONS, INVITATIONS)
+EXPIRIES = Table("connection_expiries", {"connection": "TEXT", "expires_at": "TEXT"})
 
 
 class AccessProjection:
     name = "access"
     version = "1"
-    events = frozenset(event for documents in _ALL for event in documents.events)
-    tables = tuple(documents.table for documents in _ALL)
+    # A revoked token changes no row, but must change the revision that callers are cached under.
+    events = frozenset(get_args(TokenEvent)).union(*(documents.events for documents in _ALL))
+    tables = (*(documents.table for documents in _ALL), EXPIRIES)
 
     def apply(self, tables: Tables, batch: Sequence[Recorded]) -> None:
         for documents in _ALL:
             documents.apply(tables, batch)
+        # A refresh token is issued after its access token, and outlasts it.
+        issued = (
+            r.event for r in batch if isinstance(r.event, AccessTokenIssued | RefreshTokenIssued)
+        )
+        tables.put(
+            EXPIRIES, {token.connection: token.expires_at.isoformat() for token in issued}.items()
+        )
 
 
 class AccessTables:
@@ -76,3 +95,14 @@ class AccessTables:
 
     def connections(self, users: Collection[str]) -> Sequence[Connection]:
         return CONNECTIONS.where(self._tables, "open_for", users)
+
+    def expiries(self, connections: Collection[str]) -> Mapping[str, datetime]:
+        sql = f"SELECT * FROM {self._tables[EXPIRIES]} WHERE connection IN"
+        return {
+            connection: datetime.fromisoformat(expires_at)
+            for chunk in chunks(connections, MAX_PARAMETERS)
+            for connection, expires_at in self._tables.rows(f"{sql} ({marks(len(chunk))})", chunk)
+        }
+
+    def invitations(self, workspace: str) -> Sequence[Invitation]:
+        return INVITATIONS.where(self._tables, "workspace", [workspace])

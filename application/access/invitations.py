@@ -1,0 +1,94 @@
+"""Inviting someone to a workspace with a link."""
+
+from countermand.application.access.members import NewMember, join, register
+from countermand.application.access.workspaces import administered
+from countermand.application.engine import Engine, Transaction, new_secret
+from countermand.domain.access import invitations, members, workspaces
+from countermand.domain.access.invitations import (
+    Invitation,
+    InvitationAccepted,
+    InvitationWithdrawn,
+    Invited,
+    invitation_stream,
+)
+from countermand.domain.access.users import User
+from countermand.domain.access.workspaces import Workspace
+from countermand.domain.events import Actor
+from countermand.domain.refusals import Reason, Refusal, invalid, not_found
+
+
+async def invite(engine: Engine, actor: Actor, new: NewMember) -> str:
+    """Returns the link's secret."""
+    secret = new_secret("")
+
+    def decide(transaction: Transaction) -> None:
+        workspace = administered(transaction)
+        user = transaction.view.access.user_with_email(new.email)
+        if user and transaction.load(members.member_stream(workspace.id, user.id), members.evolve):
+            raise invalid("email", "that person is already a member")
+        transaction.record(invitation_stream(secret), [Invited(workspace.id, new.email, new.role)])
+
+    await engine.transact(actor, decide)
+    return secret
+
+
+async def withdraw(engine: Engine, actor: Actor, invitation_id: str) -> None:
+    def decide(transaction: Transaction) -> None:
+        workspace = administered(transaction)
+        invitation = transaction.load(invitation_id, invitations.evolve)
+        if invitation is None or invitation.workspace != workspace.id:
+            raise _unknown()
+        transaction.record(invitation.id, [InvitationWithdrawn()])
+
+    await engine.transact(actor, decide)
+
+
+async def read_invitation(
+    engine: Engine, actor: Actor, secret: str
+) -> tuple[Invitation, Workspace]:
+    return await engine.store.read(
+        lambda view: _open(Transaction(view, actor, engine.clock()), secret)
+    )
+
+
+async def accept(
+    engine: Engine, actor: Actor, secret: str, name: str | None, password_hash: str | None
+) -> User:
+    """An existing user must be the actor. Anyone else gets a sign-in with the given password."""
+
+    def decide(transaction: Transaction) -> User:
+        invitation, workspace = _open(transaction, secret)
+        new = NewMember.parse({"email": invitation.email, "role": invitation.role, "name": name})
+        user = transaction.view.access.user_with_email(invitation.email)
+        if user is None and password_hash:
+            user = register(transaction, new, password_hash, is_vouched_for=False)
+        elif user is None or user.id != actor.user:
+            raise Refusal(
+                Reason.PERMISSION_DENIED,
+                "This invitation is for someone who already has a sign-in.",
+                "Sign in with the address that was invited, then open the link again.",
+            )
+        transaction.actor = Actor(actor.app, user.id, workspace=workspace.id)
+        join(engine, transaction, workspace, user, new)
+        transaction.record(invitation.id, [InvitationAccepted()])
+        return user
+
+    return await engine.transact(actor, decide)
+
+
+def _open(transaction: Transaction, secret: str) -> tuple[Invitation, Workspace]:
+    """It holds only while whoever made it is still an admin."""
+    invitation = transaction.load(invitation_stream(secret), invitations.evolve)
+    if invitation is None or transaction.now >= invitation.expires_at:
+        raise _unknown()
+    workspace = transaction.load(invitation.workspace, workspaces.evolve)
+    host = transaction.load(
+        members.member_stream(invitation.workspace, invitation.by or ""), members.evolve
+    )
+    if workspace is None or host is None or host.role != "admin":
+        raise _unknown()
+    return invitation, workspace
+
+
+def _unknown() -> Refusal:
+    return not_found("open invitation", "It may have expired or been used. Ask for a new one.")
