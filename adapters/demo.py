@@ -12,7 +12,7 @@ from countermand.adapters.bootstrap import System, operator
 from countermand.adapters.passwords import random_password
 from countermand.adapters.web.site import Site
 from countermand.application.access.callers import Callers
-from countermand.application.access.connections import SCRIPT_APP, Approval, issue_token
+from countermand.application.access.connections import SCRIPT_APP, issue_token
 from countermand.application.access.members import NewMember, add_member
 from countermand.application.access.users import set_password
 from countermand.application.access.workspaces import NewWorkspace, create_workspace
@@ -20,7 +20,7 @@ from countermand.application.changes.applying import apply_unpreviewed
 from countermand.application.connector import Call, Connector
 from countermand.application.engine import Transaction
 from countermand.domain.access.authority import Authority
-from countermand.domain.access.connections import App, Consent
+from countermand.domain.access.connections import App, Approval, Consent
 from countermand.domain.access.members import Member
 from countermand.domain.access.users import User
 from countermand.domain.access.workspaces import Workspace

@@ -3,7 +3,16 @@
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, AnyHttpUrl, BeforeValidator, Field, field_validator
+from pydantic import (
+    AfterValidator,
+    AnyHttpUrl,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    IPvAnyNetwork,
+    PositiveInt,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 T = TypeVar("T")
@@ -27,6 +36,18 @@ Origin = Annotated[str, AfterValidator(_origin)]
 Listed = Annotated[tuple[T, ...], NoDecode, BeforeValidator(_split)]
 
 
+class OAuthLimits(BaseModel, frozen=True, extra="forbid"):
+    """Each is set as COUNTERMAND_OAUTH_<NAME>."""
+
+    token_per_client: PositiveInt = 60
+    token_per_address: PositiveInt = 300
+    authorize_per_address: PositiveInt = 60
+    revoke_per_address: PositiveInt = 300
+    register_per_address: PositiveInt = 10
+    register_in_total: PositiveInt = 200
+    register_per_brand: PositiveInt = 600
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="COUNTERMAND_",
@@ -43,6 +64,14 @@ class Settings(BaseSettings):
     """Each connector's public address, as COUNTERMAND_URL_SIGNAL."""
     brand: str = "Countermand"
     allowed_origins: Listed[Origin] | None = None
+    trusted_proxies: Listed[IPvAnyNetwork] = ()
+    """Whose X-Forwarded-For is believed."""
+    app_schemes: Listed[str] = ("cursor", "vscode", "vscode-insiders")
+    """Redirect schemes that are accepted although they are not reverse-DNS."""
+    refresh_grace_seconds: int = Field(30, ge=0, le=86_400)
+    limit_scale: float = Field(1, gt=0, allow_inf_nan=False)
+    """Multiplies every rate limit and pause threshold."""
+    oauth: OAuthLimits = OAuthLimits()
     database_url: str | None = None
     redis_url: str | None = None
 

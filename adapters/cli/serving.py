@@ -45,8 +45,9 @@ async def demo(system: System) -> None:
     secrets = await prepare_demo(system, server.sites)
     for site in server.sites.values():
         click.echo(f"{site.connector.title}: {site.mcp_url}")
+    click.echo(f"Settings: {next(iter(server.sites.values())).origin}/settings/apps")
     click.echo(f"Sign-in: {secrets['email']}  {secrets['password']}")
-    click.echo("\nTo connect an assistant:")
+    click.echo("\nGive an assistant a URL above and sign in, or use a ready token:")
     for name, site in server.sites.items():
         header = f"Authorization: Bearer {secrets[name]['token']}"
         click.echo(f'  claude mcp add --transport http {name} {site.mcp_url} --header "{header}"')

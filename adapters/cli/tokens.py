@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any
 
 import click
 
@@ -11,14 +10,15 @@ from countermand.adapters.cli.common import connector_named, on_store, workspace
 from countermand.adapters.cli.display import print_table
 from countermand.application.access.connections import (
     SCRIPT_APP,
-    Approval,
+    Standing,
     issue_token,
     revoke_token,
+    standing_connections,
 )
 from countermand.application.access.users import find_user
 from countermand.application.access.workspaces import find_workspace
 from countermand.application.ports import View
-from countermand.domain.access.connections import App, Consent
+from countermand.domain.access.connections import App, Approval, Consent
 from countermand.domain.inputs import EmailAddress, Inputs, Line
 
 
@@ -77,22 +77,25 @@ async def list_tokens(system: System, workspace: str | None) -> None:
     """List the connections of a workspace's members."""
     home = await find_workspace(system.engine, workspace)
 
-    def rows(view: View) -> list[Sequence[Any]]:
-        users = view.access.users([member.user for member in view.access.members(home.id)])
-        return [
+    def query(view: View) -> list[Standing]:
+        users = [member.user for member in view.access.members(home.id)]
+        return standing_connections(view, users, system.engine.clock())
+
+    print_table(
+        ["connection", "connector", "user", "app", "access", "lapses", "paused"],
+        (
             (
                 c.id,
                 c.connector,
-                users[c.user].email,
+                user.email,
                 c.app.name,
                 c.consent.wording,
+                lapses.date(),
                 c.paused_because,
             )
-            for c in view.access.connections(users)
-        ]
-
-    headings = ["connection", "connector", "user", "app", "access", "paused"]
-    print_table(headings, await system.store.read(rows))
+            for c, user, lapses in await system.store.read(query)
+        ),
+    )
 
 
 @token.command()

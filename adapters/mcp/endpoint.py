@@ -7,10 +7,13 @@ from litestar.types import HTTPScope, Receive, Send
 from countermand.adapters.mcp import wire
 from countermand.adapters.mcp.methods import Methods
 from countermand.adapters.mcp.wire import Headers, ProtocolError
-from countermand.adapters.web.replies import Reply, problem
+from countermand.adapters.web.edge import EXCEEDED
+from countermand.adapters.web.replies import Reply, problem, too_many, try_later
 from countermand.adapters.web.site import Site
 from countermand.application.access.callers import Caller
+from countermand.application.access.metering import paused
 from countermand.application.gateway import Gateway
+from countermand.application.limiter import Exceeded
 from countermand.domain.refusals import Refusal
 
 
@@ -21,9 +24,12 @@ class Endpoint:
         self._methods = Methods(gateway, site)
 
     async def handle(self, scope: HTTPScope, receive: Receive, send: Send) -> None:
-        await (await self._reply(scope, receive)).send(send)
+        # The edge leaves this to the endpoint, since a model can read only a tool's result.
+        exceeded = scope["state"].get(EXCEEDED)
+        reply = await self._reply(scope, receive, exceeded)
+        await (too_many(exceeded) if exceeded and reply.status != 200 else reply).send(send)
 
-    async def _reply(self, scope: HTTPScope, receive: Receive) -> Reply:
+    async def _reply(self, scope: HTTPScope, receive: Receive, exceeded: Exceeded | None) -> Reply:
         if scope["method"] != "POST":
             description = "This server has no sessions or streams, so it takes POST only."
             return problem(405, "method_not_allowed", description, (b"allow", b"POST"))
@@ -34,12 +40,18 @@ class Endpoint:
         try:
             caller = await self._gateway.authenticate(token.strip())
         except Refusal as refusal:
-            return problem(503, "unavailable", refusal.message, (b"retry-after", b"5"))
+            return try_later(refusal)
         if caller is None:
             return self._unauthorized("invalid_token", "The token is expired, revoked or not ours.")
-        return await self._converse(caller, headers, receive)
+        why = caller.connection.paused_because
+        if why and self._site.connector.dialect.forbids_paused:
+            pause = paused(why)
+            return problem(403, "connection_paused", f"{pause.message} {pause.hint}")
+        return await self._converse(caller, headers, receive, exceeded)
 
-    async def _converse(self, caller: Caller, headers: Headers, receive: Receive) -> Reply:
+    async def _converse(
+        self, caller: Caller, headers: Headers, receive: Receive, exceeded: Exceeded | None
+    ) -> Reply:
         envelope: dict[str, Any] = {"jsonrpc": "2.0", "id": None}
         try:
             message = wire.parse(await _body(headers, receive))
@@ -47,7 +59,10 @@ class Endpoint:
             request = wire.request_of(message, headers)
             if request is None:
                 return Reply(202)
-            envelope["result"] = await self._methods.answer(request, caller)
+            if exceeded and request.method != "tools/call":
+                return too_many(exceeded)
+            limited = exceeded.as_refusal() if exceeded else None
+            envelope["result"] = await self._methods.answer(request, caller, limited)
         except ProtocolError as error:
             return Reply(error.status, envelope | {"error": error.error})
         return Reply(200, envelope)

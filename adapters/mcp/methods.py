@@ -13,6 +13,7 @@ from countermand.application.access.callers import Caller
 from countermand.application.connector import AnyTool, Dialect
 from countermand.application.gateway import Gateway
 from countermand.application.schemas import input_schema, output_schema
+from countermand.domain.refusals import Reason, Refusal
 
 Result = dict[str, Any]
 
@@ -29,12 +30,14 @@ _UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 class Methods:
     def __init__(self, gateway: Gateway, site: Site) -> None:
         self._gateway = gateway
+        self._site = site
         self._connector = gateway.connector
         self._info = {"name": site.slug, "title": site.title, "version": __version__}
 
-    async def answer(self, request: Request, caller: Caller) -> Result:
+    async def answer(self, request: Request, caller: Caller, limited: Refusal | None) -> Result:
+        """`limited` is set when the caller's address is past its ceiling."""
         if request.method == "tools/call":
-            result = await self._call_tool(request.params, caller)
+            result = await self._call_tool(request.params, caller, limited)
         elif not request.is_modern:
             return (
                 self._handshake(request) if _is_handshake(request) else self._list(request, caller)
@@ -48,17 +51,27 @@ class Methods:
             result.setdefault("_meta", {})["io.modelcontextprotocol/serverInfo"] = self._info
         return result
 
-    async def _call_tool(self, params: dict[str, Any], caller: Caller) -> Result:
+    async def _call_tool(
+        self, params: dict[str, Any], caller: Caller, limited: Refusal | None
+    ) -> Result:
         name, arguments = params.get("name"), params.get("arguments")
         tool = self._connector.tool_named.get(name) if isinstance(name, str) else None
         if tool is None:
             raise ProtocolError(wire.INVALID_PARAMS, "There is no tool of that name.", status=200)
-        answer = await self._gateway.call(caller, tool, {} if arguments is None else arguments)
-        return {
+        if limited:
+            answer = self._gateway.refuse(limited)
+        else:
+            answer = await self._gateway.call(caller, tool, {} if arguments is None else arguments)
+        result: Result = {
             "content": [{"type": "text", "text": answer.json}],
             "structuredContent": Raw(answer.json),
             "isError": answer.refusal is not None,
         }
+        if answer.refusal and answer.refusal.reason is Reason.INSUFFICIENT_SCOPE:
+            # ChatGPT reads this, and offers the person a reconnect with more access.
+            challenge = self._site.challenge("insufficient_scope", answer.refusal.message)
+            result["_meta"] = {"mcp/www_authenticate": [challenge]}
+        return result
 
     def _handshake(self, request: Request) -> Result:
         if request.method == "ping":

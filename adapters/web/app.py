@@ -1,23 +1,46 @@
 """The Litestar application of one connector."""
 
+import logging
+from http import HTTPStatus
 from typing import cast
 
 from litestar import Litestar, asgi
+from litestar.exceptions import HTTPException
 from litestar.types import HTTPScope, Receive, Scope, Send
 
-from countermand.adapters.bootstrap import System
 from countermand.adapters.mcp.endpoint import Endpoint
+from countermand.adapters.oauth.endpoints import oauth_routes
+from countermand.adapters.pages.routes import page_routes
 from countermand.adapters.web.edge import Edge
-from countermand.adapters.web.site import Site
-from countermand.application.gateway import Gateway
+from countermand.adapters.web.forms import MAX_BODY_BYTES, AnyRequest
+from countermand.adapters.web.replies import AnyResponse, problem
+from countermand.adapters.web.services import Services
+
+logger = logging.getLogger(__name__)
 
 
-def create_app(system: System, site: Site) -> Edge:
-    endpoint = Endpoint(Gateway(system.engine, site.connector), site)
+def create_app(services: Services) -> Edge:
+    endpoint = Endpoint(services.gateway, services.site)
 
     @asgi("/mcp", copy_scope=False)
     async def mcp(scope: Scope, receive: Receive, send: Send) -> None:
         await endpoint.handle(cast(HTTPScope, scope), receive, send)
 
-    app = Litestar([mcp], openapi_config=None, logging_config=None)
-    return Edge(app, site, system.settings.allowed_origins)
+    app = Litestar(
+        [mcp, *oauth_routes(services), *page_routes(services)],
+        exception_handlers={Exception: _as_json},
+        request_max_body_size=MAX_BODY_BYTES,
+        openapi_config=None,
+        logging_config=None,
+    )
+    return Edge(app, services)
+
+
+def _as_json(request: AnyRequest, error: Exception) -> AnyResponse:
+    """Clients probe paths such as /.well-known/openid-configuration, and expect JSON."""
+    if isinstance(error, HTTPException):
+        status = HTTPStatus(error.status_code)
+    else:
+        logger.error("A request failed", exc_info=error)
+        status = HTTPStatus.INTERNAL_SERVER_ERROR
+    return problem(status, status.name.lower(), f"{status.phrase}.").as_response()

@@ -1,14 +1,20 @@
-"""What every request passes first: the Host and Origin checks, and CORS."""
+"""What every request passes first: the Host and Origin checks, CORS and the address ceiling."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from litestar.types import ASGIApp, Message, Receive, Send
 
 from countermand.adapters.settings import LOOPBACK_HOSTS
-from countermand.adapters.web.replies import Header, Reply, problem
-from countermand.adapters.web.site import Site
+from countermand.adapters.web.addresses import address_of
+from countermand.adapters.web.replies import Header, Reply, problem, too_many
+from countermand.adapters.web.services import Services
+from countermand.application.limiter import Charge
+from countermand.domain.access.rates import MINUTE
+
+REQUESTS_A_MINUTE_PER_ADDRESS = 6_000
+EXCEEDED = "exceeded"
 
 # These read no cookie, so another site's script gains nothing by calling them.
 _OPEN_TO_BROWSERS = ("/mcp", "/.well-known/", "/oauth/token", "/oauth/register", "/oauth/revoke")
@@ -28,11 +34,18 @@ def _host_of(authority: str) -> str:
     return _PORT.sub("", authority.lower())
 
 
+def _ceiling(address: str) -> list[Charge]:
+    return [
+        Charge(f"requests {address}", REQUESTS_A_MINUTE_PER_ADDRESS, MINUTE, "requests per address")
+    ]
+
+
 class Edge:
-    def __init__(self, app: ASGIApp, site: Site, allowed_origins: Collection[str] | None) -> None:
+    def __init__(self, app: ASGIApp, services: Services) -> None:
         self._app = app
-        self._site = site
-        self._allowed_origins = allowed_origins
+        self._site = site = services.site
+        self._limiter = services.limiter
+        self._allowed_origins = services.system.settings.allowed_origins
         self._hosts = {_host_of(site.origin.partition("://")[2]), *LOOPBACK_HOSTS}
 
     async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
@@ -50,6 +63,10 @@ class Edge:
             send = _with_cors(send, origin)
             if scope["method"] == "OPTIONS":
                 return await Reply(204, headers=_PREFLIGHT).send(send)
+        if exceeded := await self._limiter.take(_ceiling(address_of(scope))):
+            if scope["path"] != "/mcp":
+                return await too_many(exceeded).send(send)
+            scope.setdefault("state", {})[EXCEEDED] = exceeded
         return await self._app(scope, receive, send)
 
     def _accepts(self, origin: str) -> bool:

@@ -1,25 +1,30 @@
-"""JSON replies on bare ASGI, for the paths that every tool call takes."""
+"""JSON replies, for the endpoints that programs call."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+from litestar import Response
 from litestar.types import Send
 from msgspec import Struct
 
+from countermand.application.limiter import Exceeded
+from countermand.domain.refusals import Refusal
+
+AnyResponse = Response[Any]
 Header = tuple[bytes, bytes]
 _JSON = (b"content-type", b"application/json")
-_NO_STORE = (b"cache-control", b"no-store")
 
 
 class Reply(Struct, frozen=True):
     status: int
     body: Any = None
     headers: Sequence[Header] = ()
+    caching: bytes = b"no-store"
 
     async def send(self, send: Send) -> None:
         body = b"" if self.body is None else msgspec.json.encode(self.body)
-        headers = [_NO_STORE, *self.headers]
+        headers = [(b"cache-control", self.caching), *self.headers]
         if body:
             headers.append(_JSON)
         if self.status != 204:
@@ -27,6 +32,25 @@ class Reply(Struct, frozen=True):
         await send({"type": "http.response.start", "status": self.status, "headers": headers})
         await send({"type": "http.response.body", "body": body, "more_body": False})
 
+    def as_response(self) -> AnyResponse:
+        headers = {name.decode(): value.decode() for name, value in self.headers}
+        return Response(
+            b"" if self.body is None else msgspec.json.encode(self.body),
+            status_code=self.status,
+            media_type="application/json",
+            headers={"cache-control": self.caching.decode(), **headers},
+        )
+
 
 def problem(status: int, error: str, description: str, *headers: Header) -> Reply:
     return Reply(status, {"error": error, "error_description": description}, headers)
+
+
+def too_many(exceeded: Exceeded) -> Reply:
+    refusal = exceeded.as_refusal()
+    retry_after = (b"retry-after", b"%d" % exceeded.wait_seconds)
+    return problem(429, "rate_limited", f"{refusal.message} {refusal.hint}", retry_after)
+
+
+def try_later(refusal: Refusal) -> Reply:
+    return problem(503, "temporarily_unavailable", refusal.message, (b"retry-after", b"5"))

@@ -8,9 +8,13 @@ from typing import Any
 import uvicorn
 
 from countermand.adapters.bootstrap import System
+from countermand.adapters.limiter import MemoryLimiter
+from countermand.adapters.oauth.documents import PublicDocuments
 from countermand.adapters.settings import LOOPBACK_HOSTS
 from countermand.adapters.web.app import create_app
+from countermand.adapters.web.services import Services
 from countermand.adapters.web.site import Site
+from countermand.application.access.clients import Documents
 from countermand.domain.refusals import invalid
 
 SHUTDOWN_GRACE_SECONDS = 10
@@ -19,11 +23,13 @@ SHUTDOWN_GRACE_SECONDS = 10
 class Server:
     """Takes its ports when made, so that their addresses are known, and listens when run."""
 
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: System, documents: Documents | None = None) -> None:
         settings = system.settings
+        limiter = MemoryLimiter(system.engine.clock, settings.limit_scale)
         self._system = system
         self._sockets: list[socket.socket] = []
         self.sites: dict[str, Site] = {}
+        self.ports: dict[str, int] = {}
         self._apps: dict[int, Any] = {}
         _check_urls(settings.url, system, settings.host)
         for offset, connector in enumerate(system.connectors.values()):
@@ -31,7 +37,10 @@ class Server:
             local = f"http://{'[::1]' if ':' in settings.host else settings.host}:{port}"
             site = Site(connector, settings.url.get(connector.name, local), settings.brand)
             self.sites[connector.name] = site
-            self._apps[port] = create_app(system, site)
+            self.ports[connector.name] = port
+            self._apps[port] = create_app(
+                Services(system, site, limiter, documents or PublicDocuments())
+            )
         config = uvicorn.Config(
             self._route,
             interface="asgi3",
@@ -40,7 +49,8 @@ class Server:
             log_config=None,
             access_log=False,
             server_header=False,
-            proxy_headers=False,
+            proxy_headers=bool(settings.trusted_proxies),
+            forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
             timeout_graceful_shutdown=SHUTDOWN_GRACE_SECONDS,
         )
         self._uvicorn = uvicorn.Server(config)

@@ -24,10 +24,13 @@ class Site:
     def mcp_url(self) -> str:
         return f"{self.origin}/mcp"
 
-    def challenge(self, error: str | None = None) -> str:
+    def challenge(self, error: str | None = None, description: str | None = None) -> str:
         """The value of WWW-Authenticate (RFC 6750 §3, RFC 9728 §5.1)."""
         challenge = (
             f'Bearer resource_metadata="{self.origin}/.well-known/oauth-protected-resource/mcp",'
             f' scope="{" ".join(self.connector.scopes)}"'
         )
-        return f'{challenge}, error="{error}"' if error else challenge
+        details = {"error": error, "error_description": description}
+        return challenge + "".join(
+            f', {name}="{value}"' for name, value in details.items() if value
+        )

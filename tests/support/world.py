@@ -14,7 +14,7 @@ from countermand.adapters.cli.main import main
 from countermand.adapters.passwords import Passwords
 from countermand.adapters.settings import Settings
 from countermand.adapters.web.server import Server
-from countermand.application.access.connections import SCRIPT_APP, Approval, issue_token
+from countermand.application.access.connections import SCRIPT_APP, issue_token
 from countermand.application.access.members import NewMember, add_member
 from countermand.application.access.workspaces import (
     NewWorkspace,
@@ -22,7 +22,7 @@ from countermand.application.access.workspaces import (
     create_workspace,
 )
 from countermand.application.changes import applying
-from countermand.domain.access.connections import App, Consent
+from countermand.domain.access.connections import App, Approval, Consent
 from countermand.projections import replay
 from tests.support.assistant import Assistant
 
@@ -52,13 +52,14 @@ def run_command(folder, *arguments, input=None, exit_code=0):
 
 
 class World:
-    """Has one workspace and its admin to begin with."""
+    """Has one workspace and its admin to begin with. Its limits are out of reach unless asked."""
 
-    def __init__(self, folder, connectors=None, **settings):
+    def __init__(self, folder, connectors=None, documents=None, **settings):
         self.folder = folder
         self.clock = Clock()
         self.connectors = connectors
-        self.settings = settings
+        self.documents = documents
+        self.settings = {"limit_scale": 1000} | settings
         self._serials = itertools.count(1)
         self._assistants = []
         self.start()
@@ -77,7 +78,7 @@ class World:
         )
         self.engine = self.system.engine
         replay.prepare(self.system.store.runner)
-        self.server = Server(self.system)
+        self.server = Server(self.system, self.documents)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()

@@ -1,0 +1,1 @@
+"""The authorization server, written once for every connector."""

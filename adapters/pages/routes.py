@@ -1,0 +1,68 @@
+"""Every page, by method and path."""
+
+from collections.abc import Awaitable, Callable
+from importlib.resources import files
+
+from litestar import Response, get, route
+from litestar.handlers import HTTPRouteHandler
+from litestar.types import Method
+
+from countermand.adapters.pages import account, admin, apps, consent
+from countermand.adapters.pages.visit import SignInNeeded, Visit
+from countermand.adapters.web.forms import AnyRequest
+from countermand.adapters.web.replies import AnyResponse
+from countermand.adapters.web.services import Services
+from countermand.domain.access.oauth_errors import OAuthError
+from countermand.domain.refusals import Refusal
+
+Page = Callable[[Visit], Awaitable[AnyResponse]]
+
+_PAGES: list[tuple[Method, str, Page]] = [
+    ("GET", "/", account.home),
+    ("GET", "/sign-in", account.sign_in_page),
+    ("POST", "/sign-in", account.sign_in),
+    ("POST", "/sign-out", account.sign_out),
+    ("GET", "/invitation", account.invitation_page),
+    ("POST", "/invitation", account.accept_invitation),
+    ("GET", "/oauth/authorize", consent.authorize),
+    ("GET", "/oauth/error", consent.limited_page),
+    ("GET", "/oauth/consent", consent.consent_page),
+    ("POST", "/oauth/consent", consent.decide),
+    ("GET", "/settings/apps", apps.apps_page),
+    ("POST", "/settings/apps", apps.change_app),
+    ("GET", "/settings/password", account.password_page),
+    ("POST", "/settings/password", account.change_password),
+    ("GET", "/settings/admin", admin.admin_page),
+    ("POST", "/settings/admin", admin.administer),
+]
+_STYLE = files(__package__).joinpath("templates/style.css").read_bytes()
+
+
+def page_routes(services: Services) -> list[HTTPRouteHandler]:
+    def serving(page: Page) -> Callable[[AnyRequest], Awaitable[AnyResponse]]:
+        async def serve(request: AnyRequest) -> AnyResponse:
+            return await _show(page, Visit(services, request))
+
+        return serve
+
+    @get("/style.css")
+    async def style() -> AnyResponse:
+        return Response(_STYLE, media_type="text/css", headers={"cache-control": "max-age=300"})
+
+    return [
+        style,
+        *(route(path, http_method=method)(serving(page)) for method, path, page in _PAGES),
+    ]
+
+
+async def _show(page: Page, visit: Visit) -> AnyResponse:
+    try:
+        await visit.begin()
+        return await page(visit)
+    except SignInNeeded:
+        is_page = visit.request.scope["path"] != "/sign-out"
+        return visit.redirect("/sign-in", next=visit.address if is_page else account.HOME)
+    except OAuthError as error:
+        return visit.page("not_connected", status=400, error=error, back=None)
+    except Refusal as refusal:
+        return visit.page("refused", refusal=refusal)

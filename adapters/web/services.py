@@ -1,0 +1,22 @@
+"""What one site's handlers work with."""
+
+from datetime import timedelta
+
+from countermand.adapters.bootstrap import System
+from countermand.adapters.web.site import Site
+from countermand.application.access.clients import Clients, Documents
+from countermand.application.access.grants import Grants
+from countermand.application.gateway import Gateway
+from countermand.application.limiter import Limiter
+
+
+class Services:
+    def __init__(self, system: System, site: Site, limiter: Limiter, documents: Documents) -> None:
+        engine, connector, settings = system.engine, site.connector, system.settings
+        self.system = system
+        self.engine = engine
+        self.site = site
+        self.limiter = limiter
+        self.gateway = Gateway(engine, connector, limiter)
+        self.clients = Clients(engine, connector, documents, settings.app_schemes)
+        self.grants = Grants(engine, connector, timedelta(seconds=settings.refresh_grace_seconds))

@@ -1,0 +1,203 @@
+"""Client ID metadata documents, served over TLS from loopback under a name that is injected."""
+
+import json
+import socket
+import ssl
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ipaddress import ip_address
+
+import pytest
+import trustme
+from aiohttp.abc import AbstractResolver
+
+from countermand.adapters.oauth.documents import PublicDocuments
+from countermand.domain.access.clients import client_described_by
+from countermand.domain.access.redirects import is_public_address
+from tests.support.oauth import HOSTED_CALLBACK, App
+
+HOST = "client.example"
+
+
+class ToLoopback(AbstractResolver):
+    async def resolve(self, host, port=0, family=socket.AF_INET):
+        address = {"host": "127.0.0.1", "port": port, "family": socket.AF_INET}
+        return [{"hostname": host, "proto": 0, "flags": 0} | address]
+
+    async def close(self):
+        pass
+
+
+class Answer(BaseHTTPRequestHandler):
+    def do_GET(self):
+        host = self.server
+        host.may_answer.wait()
+        self.send_response(host.status)
+        for header in host.headers.items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(json.dumps(host.document).encode().ljust(host.size))
+
+    def log_message(self, *arguments):
+        pass
+
+
+class Host(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Answer)
+        authority, self.tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        authority.issue_cert(HOST).configure_cert(self.tls)
+        self.trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        authority.configure_trust(self.trust)
+        self.url = f"https://{HOST}:{self.server_port}/client.json"
+        self.document = {
+            "client_id": self.url,
+            "client_name": "Notebook",
+            "redirect_uris": [HOSTED_CALLBACK],
+        }
+        self.status, self.headers, self.size, self.connections = 200, {}, 0, 0
+        self.may_answer = threading.Event()
+        self.may_answer.set()
+
+    def get_request(self):
+        connection, peer = super().get_request()
+        self.connections += 1
+        return self.tls.wrap_socket(connection, server_side=True), peer
+
+    def handle_error(self, request, client_address):
+        pass  # A client that gave up has hung up.
+
+
+@pytest.fixture
+def host():
+    with Host() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.may_answer.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def app(make_world, host):
+    reaching_the_mock = PublicDocuments(ToLoopback, lambda address: address.is_loopback, host.trust)
+    return App(make_world(documents=reaching_the_mock), HOSTED_CALLBACK, client_id=host.url)
+
+
+def test_a_client_connects_and_refreshes_by_its_documents_url(host, app):
+    host.document |= {
+        "token_endpoint_auth_method": "private_key_jwt",
+        "token_endpoint_auth_methods_supported": ["none", "private_key_jwt"],
+        "grant_types": ["authorization_code", "urn:ietf:params:oauth:grant-type:jwt-bearer"],
+    }
+    host.size = 5 * 1024
+
+    assert "Connect Notebook" in app.consent_screen().text
+    assert app.works(app.refresh(app.connect()).json())
+    assert host.connections == 1
+
+
+def test_a_name_that_resolves_to_a_private_address_is_never_connected_to(make_world, host):
+    world = make_world(documents=PublicDocuments(ToLoopback, trust=host.trust))
+
+    for url in (host.url, host.url.replace(HOST, "127.0.0.1"), host.url.replace(HOST, "localhost")):
+        browser = App(world, HOSTED_CALLBACK, client_id=url).authorize()
+        assert (browser.status, "public" in browser.text) == (400, True)
+
+    assert host.connections == 0
+
+
+def test_only_addresses_of_the_internet_count_as_public():
+    private = (
+        "0.0.0.0 10.0.0.1 100.64.0.1 127.0.0.1 169.254.0.1 172.16.0.1 192.0.0.8 192.168.0.1"
+        " 224.0.0.1 255.255.255.255 :: ::1 ::10.0.0.1 ::ffff:10.0.0.1 64:ff9b::10.0.0.1"
+        " 2002:a00:1:: fc00::1 fe80::1 fec0::1 ff0e::1"
+    )
+    public = "11.0.0.1 ::ffff:11.0.0.1 64:ff9b::11.0.0.1 2a00::1"
+
+    judged = [text for text in f"{private} {public}".split() if is_public_address(ip_address(text))]
+
+    assert judged == public.split()
+
+
+def test_a_document_that_breaks_a_rule_is_refused_with_the_reason(host, app):
+    good = host.document
+    for change, reason in [
+        ({"client_id": "https://other.example/client.json"}, "not the URL it is served from"),
+        ({"client_secret": "secret"}, "declares a secret"),
+        ({"token_endpoint_auth_method": "private_key_jwt"}, "public client"),
+        ({"token_endpoint_auth_method": "client_secret_basic"}, "public client"),
+        ({"client_name": None}, "no client_name"),
+        ({"client_name": "n" * 101}, "client_name"),
+        ({"redirect_uris": [HOSTED_CALLBACK] * 11}, "from 1 to 10"),
+        ({"redirect_uris": ["http://app.example/callback"]}, "http is only for"),
+        ({"logo_uri": "x" * 5 * 1024}, "larger than 5 KiB"),
+    ]:
+        host.document = good | change
+        browser = app.authorize()
+        assert (browser.status, reason in browser.text) == (400, True), change
+
+
+def test_a_redirect_is_not_followed(host, app):
+    host.status, host.headers = 302, {"Location": host.url}
+
+    assert "answered 302" in app.authorize().text
+    assert host.connections == 1
+
+
+def test_a_certificate_for_another_name_is_refused(host, app):
+    host.document["client_id"] = app.client_id = host.url.replace(HOST, "other.example")
+
+    assert "could not be read" in app.authorize().text
+
+
+def test_a_slow_host_is_given_up_on(host, app):
+    host.may_answer.clear()
+
+    assert "within 3 seconds" in app.authorize().text
+
+
+def test_a_url_with_no_path_or_not_in_canonical_form_is_not_fetched(host, app):
+    for url in (
+        host.url.removesuffix("client.json"),
+        f"{host.url}#a",
+        host.url.replace("/client.j", "/a/../client.j"),
+    ):
+        assert "URL is refused" in app.authorize(client_id=url).text
+
+    assert host.connections == 0
+
+
+@pytest.mark.parametrize(
+    ("cache_control", "seconds"),
+    [
+        (None, 3600),
+        ("public, max-age=900", 900),
+        ("max-age=1", 300),
+        ("no-store", 300),
+        ("max-age=999999", 86400),
+    ],
+)
+def test_a_document_is_kept_as_its_host_says_within_bounds(host, app, cache_control, seconds):
+    host.headers = {"Cache-Control": cache_control} if cache_control else {}
+    fetches = []
+    for wait in (0, seconds - 1, 1):
+        app.world.clock.advance(seconds=wait)
+        app.authorize()
+        fetches.append(host.connections)
+
+    assert fetches == [1, 1, 2]
+
+
+def test_a_document_on_a_brands_domain_is_verified_unless_the_code_goes_to_loopback():
+    url, uris = (
+        "https://claude.ai/oauth/client.json",
+        [HOSTED_CALLBACK, "http://localhost/callback"],
+    )
+    document = {"client_id": url, "client_name": "Claude Code", "redirect_uris": uris}
+
+    client = client_described_by(url, json.dumps(document).encode(), ())
+
+    assert [(client.as_app(uri).id, client.as_app(uri).verified) for uri in uris] == [
+        ("claude", True),
+        ("loopback", False),
+    ]
