@@ -92,6 +92,9 @@ class App:
         return self.world.site(self.connector)
 
     def authorize(self, **overrides):
+        return self.browser.open(self.authorization_path(**overrides))
+
+    def authorization_path(self, **overrides):
         digest = hashlib.sha256(self.verifier.encode()).digest()
         query = {
             "response_type": "code",
@@ -104,7 +107,7 @@ class App:
             "resource": self.site.mcp_url,
         } | overrides
         given = {name: value for name, value in query.items() if value is not None}
-        return self.browser.open(f"/oauth/authorize?{urlencode(given, doseq=True)}")
+        return f"/oauth/authorize?{urlencode(given, doseq=True)}"
 
     def consent_screen(self, email="avery@example.com", **overrides):
         browser = self.authorize(**overrides)

@@ -1,0 +1,108 @@
+"""The official clients, from the bare URL through consent to a change, and then a refresh."""
+
+import asyncio
+import socket
+import subprocess
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+from mcp import Client
+from mcp.client.oauth import BrowserAuth
+
+from tests.support.assistant import NO_TLS
+from tests.support.node import NODE_PROJECT, node_command, tool_path
+from tests.support.oauth import App, Browser
+
+
+def approve(world, authorization_url):
+    """Does the person's part, and returns where their browser is sent."""
+    assert authorization_url.startswith(f"{world.site().origin}/oauth/authorize?")
+    browser = Browser(world.site().origin).open(authorization_url)
+    return browser.sign_in().submit("Approve", access="write").left_for
+
+
+def visit(url):
+    assert urlsplit(url).hostname in ("127.0.0.1", "localhost")
+    return httpx.get(url, verify=NO_TLS, trust_env=False)
+
+
+@contextmanager
+def running(script, *arguments, home):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    environment = {"HOME": str(home), "NO_COLOR": "1"}
+    with subprocess.Popen(
+        node_command(script, *arguments), cwd=home, env=environment, **pipes
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def rotations(world):
+    return world.command("activity", "--format", "jsonl").count("refresh_token.rotated")
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_the_python_client(world, mode):
+    people = []
+
+    def act_as_the_person(url):
+        visit(approve(world, visit(url).headers["location"]))
+
+    async def open_url(url):
+        people.append(asyncio.create_task(asyncio.to_thread(act_as_the_person, url)))
+
+    async def use():
+        auth = BrowserAuth("Python client", open_url=open_url)
+        async with Client(world.site().mcp_url, auth=auth, mode=mode) as client:
+            change = {"action": "create_deal", "fields": {"name": "Pilot"}}
+            token = (await client.call_tool("preview_change", change)).structured_content["token"]
+            await client.call_tool("apply_change", {"token": token})
+            world.clock.advance(hours=2)
+            return (await client.call_tool("list_deals", {})).structured_content
+
+    assert asyncio.run(asyncio.wait_for(use(), 60))["total_matching"] == 1
+    assert (len(people), rotations(world)) == (1, 1)
+
+
+@pytest.mark.parametrize("library", ["sdk", "client"])
+def test_the_typescript_clients(world, library, tmp_path):
+    with running(
+        NODE_PROJECT / "connect.mjs", library, world.site().mcp_url, home=tmp_path
+    ) as client:
+        print(approve(world, client.stdout.readline().strip()), file=client.stdin)
+        assert client.stdout.readline() == "applied\n"
+        world.clock.advance(hours=2)
+        print("go on", file=client.stdin)
+
+        assert client.stdout.readline() == "undone 2\n"
+    assert rotations(world) == 1
+
+
+def test_the_conformance_suites_authorization_scenarios(world, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    site, app = world.site(), App(world, f"http://127.0.0.1:{port}/callback")
+    options = [
+        "--url",
+        site.origin,
+        "--client-id",
+        app.client_id,
+        "--resource",
+        site.mcp_url,
+        "--port",
+        port,
+    ]
+
+    with running(tool_path("conformance"), "authorization", *options, home=tmp_path) as suite:
+        url = next(
+            line for line in suite.stdout if line.startswith(f"{site.origin}/oauth/authorize")
+        )
+        visit(approve(world, url.strip()))
+        report = suite.stdout.read()
+
+        assert suite.wait() == 0, report
+    assert "3 passed, 0 failed" in report
