@@ -16,13 +16,13 @@ from countermand.application.ports import Clock
 from countermand.domain.access.authority import Authority
 from countermand.domain.access.events import AccessEvent
 from countermand.domain.access.workspaces import Workspace
-from countermand.domain.changes.change import ChangeEvent
+from countermand.domain.changes.change import ChangeEvent, KeySpent
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.records import Write
 from countermand.domain.events import Actor
 from countermand.projections.read_models import Projections
 
-EVENTS = get_args(Write | ChangeEvent | AccessEvent)
+EVENTS = get_args(Write | ChangeEvent | KeySpent | AccessEvent)
 COMMAND_LINE = "the command line"
 
 

@@ -93,6 +93,8 @@ class Engine:
     store: Store
     clock: Clock
     kinds: Kinds
+    in_flight: set[str] = field(default_factory=set)
+    """The keys of the requests that this process is carrying out."""
     _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
     async def transact(

@@ -36,6 +36,12 @@ class Reason(StrEnum):
     TOOL_FAILED = auto()
 
 
+ABOUT_THE_RECORDS = frozenset(
+    {Reason.NOT_FOUND, Reason.AMBIGUOUS_REFERENCE, Reason.INVALID_INPUT, Reason.CHANGE_REFUSED}
+)
+"""How a plan refuses, as against who is asking or the state of the server."""
+
+
 class Candidate(Struct, frozen=True):
     id: str
     label: str
@@ -73,6 +79,11 @@ def invalid(field: str, problem: str, hint: str = "Correct it and try again.") -
 
 def not_found(noun: str, hint: str = "Look it up with search, then pass its id.") -> Refusal:
     return Refusal(Reason.NOT_FOUND, f"There is no such {noun}.", hint)
+
+
+def refused(message: str, hint: str) -> Refusal:
+    """The request is well formed, but clashes with what is there."""
+    return Refusal(Reason.CHANGE_REFUSED, message, hint)
 
 
 def unavailable(message: str) -> Refusal:

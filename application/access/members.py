@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from countermand.application.access.connections import end_connections
 from countermand.application.access.workspaces import administered
-from countermand.application.changes.applying import apply_unpreviewed
 from countermand.application.changes.lens import Lens
+from countermand.application.changes.planning import apply_unpreviewed
 from countermand.application.engine import Engine, Transaction, new_id
 from countermand.domain.access import members
 from countermand.domain.access.authority import Authority

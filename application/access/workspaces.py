@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from countermand.application.changes.applying import apply_unpreviewed
 from countermand.application.changes.lens import Lens
+from countermand.application.changes.planning import apply_unpreviewed
 from countermand.application.connector import Connector
 from countermand.application.engine import Engine, Transaction, new_id
 from countermand.application.ports import View

@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from countermand.application.changes.blame import OPERATOR
 from countermand.application.changes.queries import ActivityFilter
-from countermand.application.changes.undoing import OPERATOR
 from countermand.application.ports import Store, View
 from countermand.domain.access.connections import (
     ConnectionEnded,

@@ -5,10 +5,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from countermand.application.changes.blame import name_of
 from countermand.application.changes.paging import Page, Pager
 from countermand.application.changes.queries import ActivityFilter
 from countermand.application.changes.reader import Reader
-from countermand.application.changes.undoing import check_may_undo, load_applied, name_of, plan_undo
+from countermand.application.changes.undoing import check_may_undo, load_applied, plan_undo
 from countermand.application.connector import Call
 from countermand.application.engine import Transaction
 from countermand.application.ports import View

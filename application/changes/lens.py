@@ -23,14 +23,15 @@ class Lens:
         return self.authority.member.person if self.authority.member else None
 
     def can_see(self, record: Record) -> bool:
-        kind, only = self.kinds[record.kind], self.authority.sees_only
+        kind = self.kinds[record.kind]
+        only = self._sees_only(kind)
         if only and kind.owner_field and record.get(kind.owner_field) != only:
             return False
         return self.authority.allows(kind.need)
 
     def select(self, kind: Kind, *conditions: Condition) -> Selection:
         self.authority.check(kind.need)
-        if kind.owner_field and (only := self.authority.sees_only):
+        if kind.owner_field and (only := self._sees_only(kind)):
             conditions = (*conditions, Condition(kind.owner_field, "any_of", [only]))
         return Selection(self.workspace, kind, conditions)
 
@@ -78,6 +79,11 @@ class Lens:
     def show(self, records: Sequence[Record], *, detailed: bool) -> list[dict[str, Any]]:
         linked = self.linked(records)
         return [self.kinds[record.kind].show(record, linked, detailed) for record in records]
+
+    def _sees_only(self, kind: Kind) -> str | None:
+        return (
+            self.me if kind.is_private and not self.authority.oversees else self.authority.sees_only
+        )
 
     def _known_as(self, kind: Kind, name: str) -> list[Record]:
         selections = (self.select(kind, Condition(f, "any_of", [name])) for f in kind.known_by)

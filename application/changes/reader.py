@@ -4,13 +4,15 @@ Read models only say where to look. Every value comes from the record's own stre
 projection cannot put a wrong "before" into the log.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import datetime
-from itertools import count
 
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.queries import Condition, Selection
 from countermand.application.engine import Transaction
+from countermand.domain.changes.change import key_stream
+from countermand.domain.changes.fields import Reference, References
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.records import (
     Record,
@@ -22,6 +24,8 @@ from countermand.domain.changes.records import (
 )
 from countermand.domain.events import Event
 from countermand.domain.refusals import not_found
+
+_IDS_PER_ITEM = 4_096
 
 
 class Reader:
@@ -43,15 +47,20 @@ class Reader:
         self._transaction = transaction
         self._lens = lens
         self._loaded: dict[str, Record | None] = {}
-        self._serials = count()
+        self._serials: Counter[int] = Counter()
 
-    def new_id(self, kind: Kind) -> str:
+    def new_id(self, kind: Kind, item: int = 0) -> str:
         """Ids sort by creation, and come out the same each time one change is planned."""
         milliseconds = int(self.now.timestamp() * 1000)
-        return f"{kind.name}:{milliseconds:011x}{self.change[-8:]}{next(self._serials):05x}"
+        serial = item * _IDS_PER_ITEM + self._serials[item]
+        self._serials[item] += 1
+        return f"{kind.name}:{milliseconds:011x}{self.change[-8:]}{serial:05x}"
 
     def restart_ids(self) -> None:
-        self._serials = count()
+        self._serials.clear()
+
+    def is_spent(self, key: str) -> bool:
+        return bool(self._transaction.latest([key_stream(self.workspace, key)]))
 
     def can_see(self, record: Record) -> bool:
         return self._lens.can_see(record)
@@ -82,9 +91,8 @@ class Reader:
             referrer
             for kind in self.kinds.values()
             for field in kind.references
-            for referrer in self._having(
-                kind, field.name, (i for i in ids if kind_of(i) == field.to)
-            )
+            if (targets := {id_ for id_ in ids if kind_of(id_) == field.to})
+            for referrer in self._referring(kind, field, targets)
         ]
 
     def load(self, ids: Collection[str]) -> Mapping[str, Record]:
@@ -97,26 +105,38 @@ class Reader:
             if (record := self._loaded[id_]) and record.workspace == self.workspace
         }
 
+    def _referring(self, kind: Kind, field: Reference, targets: set[str]) -> list[Record]:
+        if not isinstance(field, References):
+            return self._having(kind, field.name, targets)
+        # No index reaches inside a list, and what lists refer to is seldom removed.
+        return self._matching(
+            kind, field.name, lambda value: not targets.isdisjoint(field.targets(value))
+        )
+
     def _having(self, kind: Kind, name: str, values: Iterable[str]) -> list[Record]:
         field = kind.declared[name]
         wanted = {field.key(value): value for value in values}
         if not wanted:
             return []
+        condition = Condition(name, "any_of", list(wanted.values()))
+        return self._matching(kind, name, lambda value: field.key(value) in wanted, condition)
 
-        def matches(value: str | None) -> bool:
-            return value is not None and field.key(value) in wanted
+    def _matching(
+        self, kind: Kind, field: str, matches: Callable[[str], bool], *narrowing: Condition
+    ) -> list[Record]:
+        def is_match(value: str | None) -> bool:
+            return value is not None and matches(value)
 
         def comes_to_match(event: Event) -> bool:
             return (
                 isinstance(event, Write)
                 and self._is_ours(event, kind)
-                and matches(transitions(event).get(name, (None, None))[1])
+                and is_match(transitions(event).get(field, (None, None))[1])
             )
 
         self._transaction.watch(comes_to_match)
-        condition = Condition(name, "any_of", list(wanted.values()))
-        ids = self._transaction.view.records.ids(Selection(self.workspace, kind, [condition]))
-        return [record for record in self.load(ids).values() if matches(record.get(name))]
+        ids = self._transaction.view.records.ids(Selection(self.workspace, kind, narrowing))
+        return [record for record in self.load(ids).values() if is_match(record.get(field))]
 
     def _is_ours(self, write: Write, kind: Kind) -> bool:
         return write.record.workspace == self.workspace and write.record.kind == kind.name

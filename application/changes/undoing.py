@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from countermand.application.changes.applying import check_may_make, record_writes
+from countermand.application.changes.blame import blame
+from countermand.application.changes.planning import check_may_make, record_writes
 from countermand.application.changes.reader import Reader
 from countermand.application.changes.receipts import Receipt, undone_receipt
 from countermand.application.connector import Call
@@ -12,13 +13,11 @@ from countermand.domain.access.needs import Need
 from countermand.domain.changes import change as changes
 from countermand.domain.changes.cards import card_of
 from countermand.domain.changes.change import Change, ChangeApplied, ChangeUndone, Moment
-from countermand.domain.changes.kinds import CUSTOM_PREFIX
-from countermand.domain.changes.records import Write, is_id
+from countermand.domain.changes.records import RecordEdited, Write, is_id
 from countermand.domain.changes.undo import Blocked, check_may_see, check_undoable, undo_writes
-from countermand.domain.events import Actor
+from countermand.domain.events import Recorded
 from countermand.domain.refusals import Reason, Refusal
 
-OPERATOR = "the operator"
 _FINAL = "An undo cannot itself be undone."
 
 
@@ -78,28 +77,31 @@ def plan_undo(
     return writes
 
 
-def name_of(actor: Actor, view: View) -> str:
-    return view.access.users([actor.user])[actor.user].name if actor.user else OPERATOR
-
-
 def _explain(blocked: Blocked, view: View, reader: Reader) -> Refusal:
-    """Names what changed and who changed it."""
-    if blocked.by:
-        culprit = next(
-            r for r in view.log.history(blocked.by) if isinstance(r.event, ChangeApplied)
-        )
-    else:
-        (culprit,) = view.log.latest([blocked.record_id])
-    record = reader.load([blocked.record_id]).get(blocked.record_id)
-    named = f'"{record.name}"' if record and reader.can_see(record) else blocked.record_id
-    fields = ", ".join(field.removeprefix(CUSTOM_PREFIX) for field in blocked.fields)
+    culprit = _culprit(blocked, view)
+    change = culprit.event.change if isinstance(culprit.event, Write) else culprit.stream
     return Refusal(
         Reason.CHANGE_REFUSED,
         f"Nothing was undone, because {blocked.record_id} {blocked.what} afterwards.",
-        f"Undo {blocked.by} first, or preview a new change."
-        if blocked.by
+        f"Undo {change} first, or preview a new change."
+        if blocked.by or blocked.fields
         else "Preview a new change.",
-        detail=f"{named} {blocked.what}{f' ({fields})' if fields else ''}"
-        f" by {name_of(culprit.actor, view)} through {culprit.actor.app},"
-        f" at {culprit.at:%Y-%m-%d %H:%M} UTC.",
+        detail=blame(blocked.record_id, blocked.what, blocked.fields, culprit, view, reader),
     )
+
+
+def _culprit(blocked: Blocked, view: View) -> Recorded:
+    if blocked.by:
+        return next(r for r in view.log.history(blocked.by) if isinstance(r.event, ChangeApplied))
+    (last,) = view.log.latest([blocked.record_id])
+    if not blocked.fields:
+        return last
+    # The field was added to, which its mark counts but does not name.
+    undone: set[str] = set()
+    for version in range(last.version, 1, -1):
+        (recorded,) = view.log.at({blocked.record_id: version})
+        if isinstance(edit := recorded.event, RecordEdited) and blocked.fields[0] in edit.before:
+            if not (edit.undoes or edit.change in undone):
+                return recorded
+            undone.add(edit.change)
+    return last

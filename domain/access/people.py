@@ -19,8 +19,8 @@ def plan_person(
         raise invalid("owner", "that owner already has a sign-in")
     same_email = (p for p in records.find(PERSON, "email", [user.email]) if p.id not in taken)
     person = chosen or next(same_email, None)
-    values = {"name": user.name, "email": user.email, "joined_at": records.now.isoformat()}
+    values = {"name": user.name, "email": user.email}
     if person is None:
         return Plan([Create(records.new_id(PERSON), values)], irreversible=_FINAL)
     # Always an edit, so that undoing the import that created the record can no longer remove it.
-    return Plan([Edit(person, values | {"name": person.name})], irreversible=_FINAL)
+    return Plan([Edit(person, {"email": user.email}, insists=True)], irreversible=_FINAL)

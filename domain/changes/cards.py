@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import msgspec
 from msgspec import Struct
@@ -18,6 +18,7 @@ from countermand.domain.changes.records import (
     Write,
     transitions,
 )
+from countermand.domain.refusals import Reason, Refusal
 from countermand.domain.text import Untrusted, counted, fence
 
 MAX_RECORDS_SHOWN = 25
@@ -47,12 +48,46 @@ class RecordChange(Struct, frozen=True):
     fields: list[FieldChange]
 
 
+ItemStatus = Literal["ready", "refused", "applied", "skipped", "failed", "not_attempted"]
+
+
+class Problem(Struct, frozen=True, omit_defaults=True):
+    """A refusal as data, with people's text fenced."""
+
+    code: str
+    message: str
+    hint: str
+    reason: Untrusted | None = None
+    candidates: list[dict[str, Any]] = []
+
+    @classmethod
+    def of(cls, refusal: Refusal) -> Self:
+        is_reason_owed = refusal.reason is Reason.CHANGE_REFUSED
+        reason = refusal.detail or (refusal.message if is_reason_owed else None)
+        return cls(
+            refusal.reason.value,
+            refusal.message,
+            refusal.hint,
+            fence(reason) if reason else None,
+            [{"id": found.id, "label": fence(found.label)} for found in refusal.candidates],
+        )
+
+
+class Item(Struct, frozen=True, omit_defaults=True):
+    index: int
+    status: ItemStatus
+    changes: list[RecordChange] = []
+    error: Problem | None = None
+
+
 class Card(Struct, frozen=True, omit_defaults=True):
     summary: str
     changes: list[RecordChange]
     undoable: bool
     records_not_shown: int = 0
     notes: list[Untrusted] = []
+    items: list[Item] = []
+    """What a batch does, or did, with each of its items."""
 
 
 def card_of(
@@ -60,6 +95,7 @@ def card_of(
     records: Records,
     notes: Sequence[str] = (),
     irreversible: str | None = None,
+    items: Sequence[Item] = (),
 ) -> Card:
     sample = _sample(writes)
     linked = _linked(sample, writes, records)
@@ -71,6 +107,7 @@ def card_of(
         undoable=bool(writes) and not irreversible,
         records_not_shown=len(writes) - len(changes),
         notes=[fence(note) for note in notes],
+        items=list(items),
     )
 
 
@@ -81,7 +118,7 @@ def _summary(writes: Sequence[Write], kinds: Kinds) -> str:
     return " ".join(
         f"{operation.capitalize()}s "
         + ", ".join(
-            counted(count, kind, kinds[kind].plural)
+            counted(count, kind.replace("_", " "), kinds[kind].plural)
             for (done, kind), count in counts.items()
             if done == operation
         )
@@ -119,8 +156,8 @@ def _linked(sample: Sequence[Write], writes: Sequence[Write], records: Records) 
         target
         for write in sample
         for field in records.kinds[write.record.kind].references
-        for target in transitions(write).get(field.name, ())
-        if target
+        for stored in transitions(write).get(field.name, ())
+        for target in field.targets(stored)
     }
     written: dict[str, Record] = {w.record.id: w.record for w in writes if w.record.id in wanted}
     stored = records.load(wanted - written.keys())
@@ -141,7 +178,7 @@ def _field_change(
 ) -> FieldChange:
     field = kind.field(name)
     return FieldChange(
-        field.name,
+        field.public_name,
         None if before is None else field.show(before, linked),
         None if after is None else field.show(after, linked),
         None if name in kind.declared else fence(name.removeprefix(CUSTOM_PREFIX)),

@@ -10,11 +10,13 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from countermand.domain.access.tokens import hash_of
 from countermand.domain.changes.cards import Card
 from countermand.domain.events import Actor, Event, Recorded
 from countermand.domain.refusals import Reason, Refusal, not_found
 
 PREVIEW_LIFETIME = timedelta(minutes=15)
+REPLAY_WINDOW = timedelta(minutes=10)
 UNDO_WINDOW = timedelta(days=7)
 
 EventT = TypeVar("EventT", bound=Event)
@@ -46,6 +48,13 @@ class ChangeUndone(Event, frozen=True):
     topic = "change.undone/1"
     action: str
     card: Card
+
+
+class KeySpent(Event, frozen=True):
+    """Each key has a stream of its own, so two changes cannot both spend it."""
+
+    topic = "key.spent/1"
+    change: str
 
 
 ChangeEvent = ChangePreviewed | ChangeApplied | ChangeUndone
@@ -84,6 +93,10 @@ def change_id(token_hash: str) -> str:
     return f"change:{token_hash[:24]}"
 
 
+def key_stream(*parts: str) -> str:
+    return f"key:{hash_of(' '.join(parts))}"
+
+
 def unknown_preview() -> Refusal:
     return not_found("preview for this connection", "Preview the change and use its token.")
 
@@ -92,12 +105,19 @@ def unknown_change() -> Refusal:
     return not_found("change", "list_changes shows recent changes and their ids.")
 
 
-def preview_of(change: Change, token_hash: str, actor: Actor) -> Moment[ChangePreviewed]:
+def preview_of(
+    change: Change | None, token_hash: str, actor: Actor
+) -> tuple[Change, Moment[ChangePreviewed]]:
     """The preview behind a token, which is good only for whoever asked for it."""
-    preview = change.previewed
-    if preview is None or preview.event.token_hash != token_hash or preview.actor != actor:
+    preview = change.previewed if change else None
+    if (
+        change is None
+        or preview is None
+        or preview.event.token_hash != token_hash
+        or preview.actor != actor
+    ):
         raise unknown_preview()
-    return preview
+    return change, preview
 
 
 def check_not_expired(preview: Moment[ChangePreviewed], now: datetime) -> None:

@@ -11,7 +11,7 @@ from countermand.domain.changes.fields import Field
 from countermand.domain.changes.kinds import MAX_CUSTOM_NAME_LENGTH, Kind, custom_field
 from countermand.domain.changes.plans import Action, Create, Edit, Plan, Records
 from countermand.domain.changes.records import Record
-from countermand.domain.changes.writes import MAX_FIELDS_PER_RECORD
+from countermand.domain.changes.rules import MAX_FIELDS_PER_RECORD
 from countermand.domain.inputs import Inputs, Line, Nested, Prose, without_blanks
 from countermand.domain.refusals import invalid
 
@@ -39,8 +39,9 @@ def creates(kind: Kind, description: str, *, need: Need | None = None) -> Action
     def plan(inputs: Inputs, records: Records) -> Plan:
         return Plan([new_record(kind, _given(inputs), records)])
 
-    required = {field.name for field in kind.fields if field.required}
-    model = _model(f"create_{kind.name}", _inputs_of(kind, kind.fields), required)
+    fields = [field for field in kind.fields if field.settable]
+    required = {field.public_name for field in fields if field.required and not field.initial}
+    model = _model(f"create_{kind.name}", _inputs_of(kind, fields), required)
     return Action(model.__name__, description, model, plan, need=need or kind.need)
 
 
@@ -48,7 +49,7 @@ def updates(
     kind: Kind, description: str, *, only: Collection[str] = (), need: Need | None = None
 ) -> Action[Inputs]:
     """`update_<kind>`, which takes a record and the fields to set or clear."""
-    fields = [field for field in kind.fields if not only or field.name in only]
+    fields = [f for f in kind.fields if f.settable and (not only or f.name in only)]
 
     def plan(inputs: Inputs, records: Records) -> Plan:
         given = _given(inputs)
@@ -59,7 +60,9 @@ def updates(
             raise invalid("clear", "names a field that is also given a value")
         return Plan([Edit(record, values | cleared)])
 
-    subject = Annotated[Line, pydantic.Field(description=f"The {kind.name}'s id or name.")]
+    subject = Annotated[
+        Line, pydantic.Field(description=f"Its id or {kind.field('name').public_name}.")
+    ]
     types = {kind.name: subject} | _inputs_of(kind, fields) | _clearing_inputs(kind, fields)
     model = _model(f"update_{kind.name}", types, {kind.name})
     return Action(model.__name__, description, model, plan, need=need or kind.need)
@@ -68,7 +71,11 @@ def updates(
 def new_record(kind: Kind, given: Mapping[str, Any], records: Records) -> Create:
     """A record made from validated inputs, with defaults for what they leave out."""
     values = _values(kind.fields, given, None, records)
-    declared = {f.name: values.get(f.name) or f.default(records) for f in kind.fields}
+    declared: dict[str, str | None] = {}
+    for field in kind.fields:
+        declared[field.name] = values.get(field.name) or (
+            field.initial(declared | values, records) if field.initial else field.default(records)
+        )
     return Create(records.new_id(kind), declared | values)
 
 

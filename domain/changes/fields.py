@@ -3,7 +3,7 @@
 Every value is stored as a string, so the log holds no float and nothing to lose in a round trip.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
@@ -12,18 +12,22 @@ import pydantic
 
 from countermand.domain import inputs
 from countermand.domain.changes.money import Money
-from countermand.domain.changes.records import Record
+from countermand.domain.changes.records import Record, Values
 from countermand.domain.refusals import invalid
 from countermand.domain.text import fence, match_key
 
 if TYPE_CHECKING:
-    from countermand.domain.changes.kinds import Kind
     from countermand.domain.changes.plans import Records
 
 Linked = Mapping[str, Record]
 """The referenced records that the reader may see, by id."""
 
 NUMBER_SCALE = 10**inputs.DECIMAL_PLACES
+
+
+def as_number(value: Decimal) -> int | float:
+    """For an answer only. Sums are made in decimals."""
+    return int(value) if value == value.to_integral_value() else float(value)
 
 
 @dataclass(frozen=True)
@@ -36,18 +40,31 @@ class Field:
     """Shown in concise answers."""
     personal: bool = False
     """Holds data about a person."""
+    settable: bool = True
+    """Taken by the derived create and update actions."""
+    indexed: bool = False
+    """Plans find records by it. References and a kind's `known_by` are indexed anyway."""
+    initial: "Callable[[Values, Records], str | None] | None" = None
+    """A new record's value if none is given, from those given and those declared before it."""
 
     accepts: ClassVar[Any] = inputs.Line
     written_by_people: ClassVar[bool] = False
     numeric: ClassVar[bool] = False
 
+    @property
+    def public_name(self) -> str:
+        """What inputs, answers and cards call it."""
+        return self.name
+
     def inputs(self) -> dict[str, Any]:
         """The inputs through which an action sets this field, with their types."""
-        return {self.name: Annotated[self.accepts, pydantic.Field(description=self.description)]}
+        return {
+            self.public_name: Annotated[self.accepts, pydantic.Field(description=self.description)]
+        }
 
     def take(self, given: Mapping[str, Any], current: str | None, records: "Records") -> str | None:
         """The stored form of what the inputs ask for, or None if they leave this field alone."""
-        return str(given[self.name]) if self.name in given else None
+        return str(given[self.public_name]) if self.public_name in given else None
 
     def default(self, records: "Records") -> str | None:
         return None
@@ -58,7 +75,7 @@ class Field:
 
     def outputs(self, stored: str, linked: Linked) -> dict[str, Any]:
         """What this field adds to an answer."""
-        return {self.name: self.show(stored, linked)}
+        return {self.public_name: self.show(stored, linked)}
 
     def as_text(self, stored: str, linked: Linked) -> str:
         return stored
@@ -66,7 +83,7 @@ class Field:
     @property
     def columns(self) -> tuple[str, ...]:
         """The headings of `cells`."""
-        return (self.name,)
+        return (self.public_name,)
 
     def cells(self, stored: str, linked: Linked) -> Sequence[str]:
         """What this field adds to a spreadsheet's row."""
@@ -83,6 +100,35 @@ class Text(Field):
 
     def key(self, stored: str) -> str:
         return match_key(stored)
+
+
+@dataclass(frozen=True)
+class Title(Text):
+    """A record's name, where people call that its title."""
+
+    name: str = "name"
+    _: KW_ONLY
+    required: bool = True
+
+    @property
+    def public_name(self) -> str:
+        return "title"
+
+
+@dataclass(frozen=True)
+class Withheld(Field):
+    """Stored, but never shown to an assistant or searched."""
+
+    accepts = inputs.Prose
+
+    def show(self, stored: str, linked: Linked) -> str:
+        return "(withheld)"
+
+    def outputs(self, stored: str, linked: Linked) -> dict[str, Any]:
+        return {}
+
+    def as_text(self, stored: str, linked: Linked) -> str:
+        return self.show(stored, linked)
 
 
 @dataclass(frozen=True)
@@ -126,6 +172,9 @@ class Number(Field):
     accepts = inputs.Figure
     numeric = True
 
+    def show(self, stored: str, linked: Linked) -> Any:
+        return as_number(Decimal(stored))
+
     def key(self, stored: str) -> int:
         return int(Decimal(stored) * NUMBER_SCALE)
 
@@ -147,6 +196,9 @@ class Amount(Number):
             return None
         usual = Money.parse(current).currency if current else records.currency
         return str(Money(given[self.name], given.get("currency", usual)))
+
+    def show(self, stored: str, linked: Linked) -> str:
+        return stored
 
     def outputs(self, stored: str, linked: Linked) -> dict[str, Any]:
         return dict(zip(self.columns, self.cells(stored, linked), strict=True))
@@ -172,17 +224,34 @@ class Reference(Field):
     def take(self, given: Mapping[str, Any], current: str | None, records: "Records") -> str | None:
         if self.name not in given:
             return None
-        return records.get(self.target(records), given[self.name]).id
+        return records.get(records.kinds[self.to], given[self.name]).id
 
-    def target(self, records: "Records") -> "Kind":
-        return records.kinds[self.to]
+    def targets(self, stored: str | None) -> list[str]:
+        return stored.split(" ") if stored else []
 
-    def show(self, stored: str, linked: Linked) -> dict[str, Any]:
+    def show(self, stored: str, linked: Linked) -> Any:
         target = linked.get(stored)
         return {"id": stored, "name": fence(target.name)} if target else {"id": stored}
 
     def as_text(self, stored: str, linked: Linked) -> str:
         return linked[stored].name if stored in linked else stored
+
+
+@dataclass(frozen=True)
+class References(Reference):
+    """Several records of one kind, set as a whole."""
+
+    accepts = inputs.Nested[Annotated[list[inputs.Line], pydantic.Field(max_length=50)]]
+
+    def take(self, given: Mapping[str, Any], current: str | None, records: "Records") -> str | None:
+        ids = (records.get(records.kinds[self.to], one).id for one in given.get(self.name, ()))
+        return " ".join(dict.fromkeys(ids)) or None
+
+    def show(self, stored: str, linked: Linked) -> list[Any]:
+        return [Reference.show(self, target, linked) for target in self.targets(stored)]
+
+    def as_text(self, stored: str, linked: Linked) -> str:
+        return "; ".join(Reference.as_text(self, target, linked) for target in self.targets(stored))
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,23 @@
 """A record kind: the declaration from which inputs, cards, tables and answers are all derived."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
 from countermand.domain.access.needs import Need
 from countermand.domain.changes.fields import Email, Field, Linked, LongText, Owner, Reference, Text
+from countermand.domain.changes.migrations import Migration
 from countermand.domain.changes.records import Record
 from countermand.domain.text import fence, match_key, shorten
 
 CUSTOM_PREFIX = "custom."
 MAX_CUSTOM_NAME_LENGTH = 60
+_RESERVED_KINDS = frozenset(
+    "access_token change client code connection invitation key member refresh_token session user workspace".split()
+)
+_RESERVED_FIELDS = frozenset("clear created_at custom_fields document id updated_at url workspace".split())
 _CUSTOM = LongText("custom_fields", concise=False)
 
 
@@ -30,6 +35,34 @@ class Kind:
     told_apart_by: tuple[str, ...] = ()
     """The fields shown beside the name when several records share it."""
     has_custom_fields: bool = False
+    is_private: bool = False
+    """Seen only by its owner, and by admins and auditors."""
+    check: Callable[[Record], None] | None = None
+    """Refuses a record whose fields do not go together. It holds for undos too."""
+    migrations: Sequence[Migration] = ()
+    """How its fields have changed since its first release, oldest first. Only ever append."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch("[a-z][a-z_]*", self.name) or self.name in _RESERVED_KINDS:
+            raise ValueError(f"A kind cannot be called {self.name!r}.")
+        if not (isinstance(name := self.declared.get("name"), Text) and name.required):
+            raise ValueError(f"{self.name} needs a Title, or a required Text called name.")
+        for field in self.declared:
+            if not re.fullmatch("[a-z][a-z0-9_]*", field) or field in _RESERVED_FIELDS:
+                raise ValueError(f"A field of {self.name} cannot be called {field!r}.")
+
+    @property
+    def shape(self) -> int:
+        return len(self.migrations)
+
+    @cached_property
+    def required_fields(self) -> Sequence[str]:
+        return [field.name for field in self.fields if field.required]
+
+    @cached_property
+    def looked_up_by(self) -> Sequence[str]:
+        indexed = (f.name for f in self.fields if f.indexed or isinstance(f, Reference))
+        return [*self.known_by, *indexed]
 
     @cached_property
     def declared(self) -> Mapping[str, Field]:
@@ -78,7 +111,6 @@ PERSON = Kind(
     [
         Text("name", required=True, personal=True),
         Email("email", personal=True),
-        Field("joined_at", concise=False),
     ],
     plural="people",
     known_by=("name", "email"),
@@ -105,5 +137,5 @@ def referenced_ids(kinds: Kinds, records: Iterable[Record]) -> set[str]:
         target
         for record in records
         for field in kinds[record.kind].references
-        if (target := record.values.get(field.name))
+        for target in field.targets(record.values.get(field.name))
     }

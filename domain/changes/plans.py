@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
@@ -36,7 +37,14 @@ class Records(Protocol):
     def now(self) -> datetime:
         """When the change was first planned, so that planning it again gives the same plan."""
 
-    def new_id(self, kind: Kind) -> str: ...
+    @property
+    def meanings(self) -> dict[str, str]:
+        """The id that each name has been taken to mean, which it goes on meaning."""
+
+    def new_id(self, kind: Kind, item: int = 0) -> str:
+        """An item of a batch gets the same ids whichever other items are made."""
+
+    def is_spent(self, key: str) -> bool: ...
 
     def get(self, kind: Kind, reference: str) -> Record:
         """The record that an id or a name means. Refuses if there is none, or more than one."""
@@ -70,7 +78,11 @@ class _OnRecord(Struct, frozen=True):
 
 
 class Edit(_OnRecord, frozen=True):
-    values: Values
+    values: Values = {}
+    adds: Mapping[str, Decimal] = {}
+    """Amounts to add to Number fields. Additions can be undone in any order."""
+    insists: bool = False
+    """Writes `values` even where they are already there, as a measurement does."""
 
 
 class Remove(_OnRecord, frozen=True):
@@ -87,6 +99,14 @@ class Plan(Struct, frozen=True):
     """What else the card should say. Notes may quote people's text."""
     irreversible: str | None = None
     """Why the change cannot be undone, if it cannot."""
+    spends: Sequence[str] = ()
+    """Keys that `is_spent` reports from then on, even if the change is undone."""
+
+
+class Batch(Struct, frozen=True):
+    """Plans made in order, each on the records as the earlier ones leave them."""
+
+    items: Sequence[Callable[[Records], Plan]]
 
 
 @dataclass(frozen=True)
@@ -94,12 +114,12 @@ class Action(Generic[InputsT]):
     name: str
     description: str
     inputs: type[InputsT]
-    plan: Callable[[InputsT, Records], Plan]
+    plan: Callable[[InputsT, Records], Plan | Batch]
     _: KW_ONLY
     need: Need = Need()  # noqa: RUF009 (immutable)
     """What it takes, besides being allowed to make changes."""
     listed: bool = True
-    """Offered to assistants. An action that is not listed serves the command line alone."""
+    """Offered by name. One that is not listed serves a command of its own, as import does."""
 
 
 AnyAction = Action[Any]

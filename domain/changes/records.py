@@ -16,6 +16,18 @@ Values = Mapping[str, str | None]
 """Field values in stored form, where None is no value."""
 
 
+class Mark(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Whose writes stand on a field."""
+
+    writer: str | None = None
+    """The change that last set it, unless that was the record's creation."""
+    additions: int = 0
+    """How many changes have added to it since."""
+
+    def with_additions(self, count: int) -> "Mark":
+        return Mark(self.writer, self.additions + count)
+
+
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     id: str
     workspace: str
@@ -25,8 +37,10 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     """The change that created it."""
     created_at: datetime
     updated_at: datetime
-    writers: dict[str, str] = {}
-    """For each field edited since creation, the change whose write stands on it."""
+    marks: dict[str, Mark] = {}
+    """For each field on which a write stands that came after the creation."""
+    shape: int = 0
+    """How many of its kind's migrations it has been through."""
 
     @property
     def kind(self) -> str:
@@ -38,6 +52,9 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def get(self, field: str) -> str | None:
         return self.values.get(field)
+
+    def mark(self, field: str) -> Mark:
+        return self.marks.get(field, Mark())
 
 
 class RecordCreated(Event, frozen=True):
@@ -52,8 +69,11 @@ class RecordEdited(Event, frozen=True):
     record: Record
     before: dict[str, str | None]
     """The earlier value of each field written."""
-    displaced: dict[str, str] = {}
-    """The earlier writer of each field written, which stands again if this is undone."""
+    displaced: dict[str, Mark] = {}
+    """The earlier mark of each field written, which stands again if this is undone."""
+    added: dict[str, str] = {}
+    """The amount, for each field that was added to and not set."""
+    undoes: bool = False
 
 
 class RecordRemoved(Event, frozen=True):

@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from decimal import Decimal
+
+from msgspec.structs import replace
 
 from countermand.domain.changes.change import UNDO_WINDOW, ChangeApplied, Moment
 from countermand.domain.changes.plans import Records
 from countermand.domain.changes.records import (
+    Mark,
     Record,
     RecordCreated,
     RecordEdited,
     RecordRemoved,
     Write,
 )
-from countermand.domain.changes.writes import (
-    edited,
-    missing_target,
-    next_version,
-    stranded_referrer,
-)
+from countermand.domain.changes.rules import missing_target, stranded_referrer
+from countermand.domain.changes.writes import edited, next_version, plus
 from countermand.domain.refusals import Reason, Refusal, not_found
 
 
@@ -30,7 +30,7 @@ class Blocked(Exception):
         self.record_id = record_id
         self.what = what
         self.by = by
-        """The change that did it, or None if that is the record's last."""
+        """The change that did it, where the record itself says."""
         self.fields = fields
 
 
@@ -51,14 +51,16 @@ def undo_writes(writes: Sequence[Write], records: Records, now: datetime) -> lis
     current = records.load([write.record.id for write in writes])
     undoing = [_inverse(write, current.get(write.record.id), now) for write in writes]
     if stranded := stranded_referrer(undoing, records):
-        referrer, field = stranded
+        referrer, field, target = stranded
         raise Blocked(
             referrer.id,
-            f"was made to refer to {referrer.values[field]}",
-            by=referrer.writers.get(field, referrer.created_by),
+            f"was made to refer to {target}",
+            by=referrer.mark(field).writer or referrer.created_by,
         )
-    if target := missing_target(undoing, records):
-        raise Blocked(target, "was removed")
+    if missing := missing_target(undoing, records):
+        raise Blocked(missing, "was removed")
+    for write in undoing:
+        _check_consistent(write, records)
     return undoing
 
 
@@ -76,16 +78,38 @@ def _inverse(write: Write, record: Record | None, now: datetime) -> Write:
         return RecordCreated(write.change, next_version(write.record, now))
     if record is None:
         raise Blocked(write.record.id, "was removed")
-    if isinstance(write, RecordEdited):
-        overwritten = [name for name in write.before if record.writers.get(name) != write.change]
-        _check_none(overwritten, record)
-        return edited(record, write.before, write.displaced, write.change, now)
-    _check_none(list(record.writers), record)
-    return RecordRemoved(write.change, next_version(record, now))
+    if isinstance(write, RecordCreated):
+        _check_none(list(record.marks), record)
+        return RecordRemoved(write.change, next_version(record, now))
+    _check_none([name for name in write.before if not _stands(write, name, record)], record)
+    values = dict(write.before)
+    marks = {name: write.displaced.get(name, Mark()) for name in values}
+    for name, amount in write.added.items():
+        values[name] = plus(record.get(name), -Decimal(amount))
+        marks[name] = record.mark(name).with_additions(-1)
+    return replace(edited(record, values, marks, write.change, now), undoes=True)
+
+
+def _stands(write: RecordEdited, field: str, record: Record) -> bool:
+    """An addition stands until the field is next set; a setting, until any other write."""
+    if field in write.added:
+        return record.mark(field).writer == write.record.mark(field).writer
+    return record.mark(field) == Mark(write.change)
 
 
 def _check_none(changed_since: Sequence[str], record: Record) -> None:
     if changed_since:
-        by = record.writers.get(changed_since[0])
-        fields = [name for name in changed_since if record.writers.get(name) == by]
+        mark = record.mark(changed_since[0])
+        fields = [name for name in changed_since if record.mark(name) == mark]
+        by = None if mark.additions else mark.writer
         raise Blocked(record.id, "was changed", by=by, fields=fields)
+
+
+def _check_consistent(undoing: Write, records: Records) -> None:
+    """Old values in some fields may not go with later ones in others."""
+    check = records.kinds[undoing.record.kind].check
+    if check and isinstance(undoing, RecordEdited):
+        try:
+            check(undoing.record)
+        except Refusal as refusal:
+            raise Blocked(undoing.record.id, "was changed to fit the new values") from refusal

@@ -30,12 +30,11 @@ class Layout:
         columns: dict[str, ColumnType] = {"workspace": "TEXT", "id": "TEXT", "updated_at": "BIGINT"}
         columns |= {field.name: "BIGINT" if field.numeric else "TEXT" for field in self._keyed}
         columns |= {currency_column(name): "TEXT" for name in self._amounts}
-        looked_up_by = (*kind.known_by, *(field.name for field in kind.references))
         self.table = Table(
             f"record_{kind.name}",
             columns | {"document": "BLOB"},
             key_length=2,
-            indexes=[(name, "workspace", "id") for name in looked_up_by],
+            indexes=[(name, "workspace", "id") for name in kind.looked_up_by],
         )
 
     def row(self, record: Record) -> Row:

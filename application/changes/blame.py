@@ -1,0 +1,39 @@
+"""Saying what changed and who changed it."""
+
+from collections.abc import Iterable
+
+from countermand.application.ports import View
+from countermand.domain.changes.kinds import CUSTOM_PREFIX
+from countermand.domain.changes.plans import Records
+from countermand.domain.changes.records import kind_of
+from countermand.domain.events import Actor, Recorded
+
+OPERATOR = "the operator"
+
+
+def name_of(actor: Actor, view: View) -> str:
+    return view.access.users([actor.user])[actor.user].name if actor.user else OPERATOR
+
+
+def blame(
+    record_id: str,
+    what: str,
+    fields: Iterable[str],
+    culprit: Recorded,
+    view: View,
+    records: Records,
+) -> str:
+    """One sentence, which quotes people's text."""
+    record, declared = (
+        records.load([record_id]).get(record_id),
+        records.kinds[kind_of(record_id)].declared,
+    )
+    named = f'"{record.name}"' if record and records.can_see(record) else record_id
+    listed = ", ".join(
+        declared[field].public_name if field in declared else field.removeprefix(CUSTOM_PREFIX)
+        for field in fields
+    )
+    return (
+        f"{named} {what}{f' ({listed})' if listed else ''} by {name_of(culprit.actor, view)}"
+        f" through {culprit.actor.app}, at {culprit.at:%Y-%m-%d %H:%M} UTC."
+    )

@@ -1,0 +1,163 @@
+"""Running a plan, checking a preview against today's records, and recording the result."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from countermand.application.changes.blame import blame
+from countermand.application.changes.lens import Lens
+from countermand.application.changes.reader import Reader
+from countermand.application.connector import Call
+from countermand.application.engine import Transaction, new_id
+from countermand.domain.access.needs import Need
+from countermand.domain.changes.batches import apply_batch, preview_batch
+from countermand.domain.changes.cards import Card, Item, card_of
+from countermand.domain.changes.change import (
+    ChangeApplied,
+    ChangePreviewed,
+    KeySpent,
+    Moment,
+    check_not_expired,
+    key_stream,
+    stale,
+)
+from countermand.domain.changes.edits import check_within_card, with_edits
+from countermand.domain.changes.plans import Batch, Plan, Records
+from countermand.domain.changes.records import RecordEdited, Write, kind_of
+from countermand.domain.changes.writes import fingerprint, writes_of
+from countermand.domain.refusals import ABOUT_THE_RECORDS, Refusal
+
+Planner = Callable[[Records], Plan | Batch]
+_RELIED_ON = "Something that the change relied on"
+
+
+class Planned(Struct, frozen=True):
+    reader: Reader
+    plan: Plan
+    writes: Sequence[Write]
+    items: Sequence[Item] = ()
+
+    @property
+    def size(self) -> int:
+        """How many changes it counts as."""
+        return sum(item.status == "applied" for item in self.items) if self.items else 1
+
+    def card(self) -> Card:
+        plan = self.plan
+        return card_of(self.writes, self.reader, plan.notes, plan.irreversible, self.items)
+
+
+def plan_with(
+    transaction: Transaction,
+    reader: Reader,
+    planner: Planner,
+    shown: Sequence[Item] = (),
+    skip: Collection[int] | None = None,
+) -> Planned:
+    """A batch is previewed, unless `skip` says that this is the time to make it."""
+    reader.restart_ids()
+    plan = planner(reader)
+    items: Sequence[Item] = ()
+    if isinstance(plan, Batch):
+        if skip is None:
+            plan, items = preview_batch(plan, reader.change, reader, shown)
+        else:
+            plan, items = apply_batch(plan, reader.change, reader, shown, skip)
+    return Planned(reader, plan, writes_of(plan, reader.change, reader, transaction.now), items)
+
+
+def plan_again(
+    call: Call,
+    transaction: Transaction,
+    change: str,
+    previewed: Moment[ChangePreviewed],
+    edits: Mapping[str, Any],
+    skip: Collection[int] = (),
+) -> Planned:
+    """Plans from today's records. The preview holds only if that gives the same writes."""
+    shown = previewed.event
+    check_may_make(call, shown.action, shown.versions)
+    check_not_expired(previewed, transaction.now)
+    action = call.connector.action_named[shown.action]
+    reader = Reader(transaction, call.lens(transaction.view), change, previewed.at, shown.meanings)
+
+    def plan(fields: Mapping[str, Any], skip: Collection[int] | None) -> Planned:
+        inputs = action.inputs.parse(fields)
+        return plan_with(
+            transaction, reader, lambda r: action.plan(inputs, r), shown.card.items, skip
+        )
+
+    _check_versions(transaction, reader, shown.versions)
+    try:
+        planned = plan(shown.inputs, None)
+    except Refusal as refusal:
+        if refusal.reason not in ABOUT_THE_RECORDS:
+            raise
+        raise stale(_RELIED_ON, refusal.message) from refusal
+    for then, now in zip(shown.card.items, planned.items, strict=True):
+        if now.error and not then.error:
+            raise stale(f"Something that item {now.index} relied on", now.error.message)
+    if fingerprint(planned.writes) != shown.fingerprint:
+        raise stale(_RELIED_ON)
+    if not (edits or planned.items):
+        return planned
+    final = plan(with_edits(action, shown.card, shown.inputs, edits), skip)
+    if edits:
+        check_within_card(action, shown.card, planned.writes, final.writes)
+    return final
+
+
+def record_change(
+    transaction: Transaction,
+    action: str,
+    planned: Planned,
+    card: Card | None = None,
+    edits: dict[str, Any] | None = None,
+) -> ChangeApplied:
+    reader = planned.reader
+    versions = {write.record.id: write.record.version for write in planned.writes}
+    applied = ChangeApplied(action, card or planned.card(), versions, edits or {})
+    record_writes(transaction, planned.writes)
+    for key in planned.plan.spends:
+        transaction.record(key_stream(reader.workspace, key), [KeySpent(reader.change)])
+    transaction.record(reader.change, [applied])
+    transaction.cost = "changes", planned.size
+    return applied
+
+
+def record_writes(transaction: Transaction, writes: Iterable[Write]) -> None:
+    for write in writes:
+        transaction.record(write.record.id, [write])
+
+
+def plan_anew(transaction: Transaction, lens: Lens, planner: Planner) -> Planned:
+    """For a change that has no preview."""
+    return plan_with(
+        transaction, Reader(transaction, lens, new_id("change"), transaction.now), planner
+    )
+
+
+def apply_unpreviewed(transaction: Transaction, lens: Lens, action: str, planner: Planner) -> Plan:
+    """Makes a change as part of a larger decision, such as a new member's person record."""
+    planned = plan_anew(transaction, lens, planner)
+    record_change(transaction, action, planned)
+    return planned.plan
+
+
+def check_may_make(call: Call, action_name: str, record_ids: Iterable[str]) -> None:
+    """Access as it is now, to the action and to every kind of record that the change writes."""
+    action = call.connector.action_named.get(action_name)
+    call.authority.check((action.need if action else Need()).for_writing())
+    for kind in set(map(kind_of, record_ids)):
+        call.authority.check(call.engine.kinds[kind].need)
+
+
+def _check_versions(transaction: Transaction, reader: Reader, versions: Mapping[str, int]) -> None:
+    current = reader.load(versions)
+    for record_id, version in versions.items():
+        if record_id not in current or current[record_id].version != version:
+            (last,) = transaction.view.log.latest([record_id])
+            what = "was changed" if record_id in current else "was removed"
+            fields = last.event.before if isinstance(last.event, RecordEdited) else ()
+            raise stale(record_id, blame(record_id, what, fields, last, transaction.view, reader))

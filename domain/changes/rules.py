@@ -1,0 +1,89 @@
+"""The rules that every set of writes must keep, whether it makes a change or undoes one."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+import msgspec
+
+from countermand.domain.changes.plans import Records
+from countermand.domain.changes.records import (
+    Record,
+    RecordCreated,
+    RecordEdited,
+    RecordRemoved,
+    Write,
+    kind_of,
+)
+from countermand.domain.inputs import NUMBER_CEILING
+from countermand.domain.refusals import Reason, Refusal, invalid, not_found
+
+# Small enough that any one record fits in an answer.
+MAX_RECORD_BYTES = 60_000
+MAX_FIELDS_PER_RECORD = 250
+
+
+def missing_target(writes: Sequence[Write], records: Records) -> str | None:
+    """The id of a record that these writes would refer to, but that would not be there."""
+    created = {write.record.id for write in writes if isinstance(write, RecordCreated)}
+    wanted = {
+        target
+        for write in writes
+        if not isinstance(write, RecordRemoved)
+        for field in records.kinds[write.record.kind].references
+        if isinstance(write, RecordCreated) or field.name in write.before
+        for target in field.targets(write.record.get(field.name))
+    } - created
+    there = records.load(wanted).keys() - _removed(writes)
+    return min(wanted - there, default=None)
+
+
+def stranded_referrer(writes: Sequence[Write], records: Records) -> tuple[Record, str, str] | None:
+    """A record that would be left referring to one these writes remove; its field; that one."""
+    removed = _removed(writes)
+    if not removed:
+        return None
+    rewritten = {write.record.id: write.record for write in writes}
+    for referrer in records.referrers(removed):
+        if referrer.id not in removed:
+            after = rewritten.get(referrer.id, referrer)
+            for field in records.kinds[referrer.kind].references:
+                for target in removed.intersection(field.targets(after.get(field.name))):
+                    return referrer, field.name, target
+    return None
+
+
+def _removed(writes: Sequence[Write]) -> set[str]:
+    return {write.record.id for write in writes if isinstance(write, RecordRemoved)}
+
+
+def check_writes(writes: Sequence[Write], records: Records) -> None:
+    if len({write.record.id for write in writes}) < len(writes):
+        raise ValueError("A plan may have only one step for each record.")
+    for write in writes:
+        if not isinstance(write, RecordRemoved):
+            _check_values(write, records)
+    if target := missing_target(writes, records):
+        raise not_found(kind_of(target))
+    if stranded := stranded_referrer(writes, records):
+        raise Refusal(
+            Reason.CHANGE_REFUSED,
+            f"It cannot be removed while {stranded[0].id} refers to it.",
+            "Change or remove what refers to it first.",
+        )
+
+
+def _check_values(write: Write, records: Records) -> None:
+    record, kind = write.record, records.kinds[write.record.kind]
+    touched = write.before if isinstance(write, RecordEdited) else kind.declared
+    for name in kind.required_fields:
+        if name in touched and name not in record.values:
+            raise invalid(kind.field(name).public_name, f"every {kind.name} needs one")
+    for name in write.added if isinstance(write, RecordEdited) else ():
+        if abs(Decimal(record.values[name])) >= NUMBER_CEILING:
+            raise invalid(name, f"the total would reach {NUMBER_CEILING:,}")
+    if kind.check:
+        kind.check(record)
+    if len(record.values) > MAX_FIELDS_PER_RECORD:
+        raise invalid(record.kind, f"a record holds at most {MAX_FIELDS_PER_RECORD} fields")
+    if len(msgspec.json.encode(record.values)) > MAX_RECORD_BYTES:
+        raise invalid(record.kind, f"a record holds at most {MAX_RECORD_BYTES:,} bytes")
