@@ -1,15 +1,17 @@
-"""The two actions that nearly every kind has, derived from its declaration."""
+"""The actions that nearly every kind has, derived from its declaration."""
 
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from functools import partial
+from typing import Annotated, Any, Literal, TypeVar
 
 import pydantic
 
 from countermand.domain.access.needs import Need
+from countermand.domain.changes.batches import MAX_ITEMS
 from countermand.domain.changes.fields import Field
 from countermand.domain.changes.kinds import MAX_CUSTOM_NAME_LENGTH, Kind, custom_field
-from countermand.domain.changes.plans import Action, Create, Edit, Plan, Records
+from countermand.domain.changes.plans import Action, AnyAction, Batch, Create, Edit, Plan, Records
 from countermand.domain.changes.records import Record
 from countermand.domain.changes.rules import MAX_FIELDS_PER_RECORD
 from countermand.domain.inputs import Inputs, Line, Nested, Prose, without_blanks
@@ -25,6 +27,8 @@ def _custom_values(given: object) -> object:
     }
 
 
+T = TypeVar("T")
+Items = Nested[Annotated[list[Nested[T]], pydantic.Field(min_length=1, max_length=MAX_ITEMS)]]
 CustomName = Annotated[Line, pydantic.Field(max_length=MAX_CUSTOM_NAME_LENGTH)]
 CustomValues = Annotated[
     dict[CustomName, Prose],
@@ -66,6 +70,22 @@ def updates(
     types = {kind.name: subject} | _inputs_of(kind, fields) | _clearing_inputs(kind, fields)
     model = _model(f"update_{kind.name}", types, {kind.name})
     return Action(model.__name__, description, model, plan, need=need or kind.need)
+
+
+def batch_of(action: AnyAction, name: str, description: str) -> Action[Inputs]:
+    """An action that takes `items`, and makes the given action once for each."""
+
+    def plan(inputs: Any, records: Records) -> Batch:
+        return Batch([partial(action.plan_one, item) for item in inputs.items])
+
+    items: Any = Items
+    return Action(
+        name,
+        description,
+        _model(name, {"items": items[action.inputs]}, {"items"}),
+        plan,
+        need=action.need,
+    )
 
 
 def new_record(kind: Kind, given: Mapping[str, Any], records: Records) -> Create:

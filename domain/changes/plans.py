@@ -121,5 +121,12 @@ class Action(Generic[InputsT]):
     listed: bool = True
     """Offered by name. One that is not listed serves a command of its own, as import does."""
 
+    def plan_one(self, inputs: InputsT, records: Records) -> Plan:
+        """For building on an action that is not a batch."""
+        plan = self.plan(inputs, records)
+        if isinstance(plan, Batch):
+            raise TypeError(f"{self.name} is a batch.")
+        return plan
+
 
 AnyAction = Action[Any]

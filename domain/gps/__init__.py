@@ -1,0 +1,1 @@
+"""GPS, for strategy and planning: its record kinds and change actions."""

@@ -1,0 +1,87 @@
+"""Syncing an objective to a source.
+
+Only the question is stored. The value is read from the source whenever the objective is shown, so
+there is no copy that could count something twice or go stale.
+"""
+
+from typing import Literal
+
+from pydantic import Field
+
+from countermand.domain.gps.kinds import OBJECTIVE, SYNC_FIELDS
+from countermand.domain.kit import (
+    Action,
+    Currency,
+    Edit,
+    Inputs,
+    IsoDay,
+    Line,
+    Plan,
+    Record,
+    Records,
+    Values,
+    invalid,
+)
+
+NO_SOURCE = "none"
+
+
+class ObjectiveSync(Inputs):
+    objective: Line = Field(description="Its title or id.")
+    source: Line = Field(
+        "signal_won_deals", description=f"`{NO_SOURCE}` stops the sync, and check-ins count again."
+    )
+    measure: Literal["amount", "count"] = "amount"
+    from_date: IsoDay | None = Field(None, description="Inclusive. Default: the period's start.")
+    to_date: IsoDay | None = Field(None, description="Inclusive. Default: the period's end.")
+    currency: Currency | None = Field(None, description="Default: the organization's.")
+
+
+def sync_values(inputs: ObjectiveSync, objective: Record, me: str | None, currency: str) -> Values:
+    """A date that is not given is not stored, so that it follows the objective's period."""
+    values: dict[str, str | None] = dict.fromkeys(field.name for field in SYNC_FIELDS)
+    if inputs.source == NO_SOURCE:
+        return values
+    if me is None:
+        raise invalid("source", "is read as a person, so a member has to set up the sync")
+    values |= {
+        "sync_source": inputs.source,
+        "sync_measure": inputs.measure,
+        "sync_currency": inputs.currency or currency if inputs.measure == "amount" else None,
+        "sync_from": inputs.from_date.isoformat() if inputs.from_date else None,
+        "sync_to": inputs.to_date.isoformat() if inputs.to_date else None,
+        "sync_as": me,
+    }
+    first, last = window({**objective.values, **values})
+    if last < first:
+        raise invalid("to_date", f"the dates would run from {first} back to {last}")
+    return values
+
+
+def window(values: Values) -> tuple[str, str]:
+    first, last = (
+        values.get("sync_from") or values["period_start"],
+        values.get("sync_to") or values["period_end"],
+    )
+    return first or "", last or ""
+
+
+def set_objective_sync(inputs: ObjectiveSync, records: Records) -> Plan:
+    objective = records.get(OBJECTIVE, inputs.objective)
+    values = sync_values(inputs, objective, records.me, records.currency)
+    if all(objective.get(name) == value for name, value in values.items()):
+        return Plan([Edit(objective)])
+    # The fields are one setting, so all are written: undoing an older sync must not mix two.
+    written = {name: value for name, value in values.items() if value or objective.get(name)}
+    note = "The source is read as you, and everyone who can see the objective sees the total."
+    return Plan(
+        [Edit(objective, written, insists=True)], notes=[note] if values["sync_source"] else []
+    )
+
+
+SET_OBJECTIVE_SYNC = Action(
+    "set_objective_sync",
+    "Makes an objective's current value follow a source, or stop following it.",
+    ObjectiveSync,
+    set_objective_sync,
+)
