@@ -14,30 +14,8 @@ from countermand.domain.text import fence, match_key, shorten
 
 CUSTOM_PREFIX = "custom."
 MAX_CUSTOM_NAME_LENGTH = 60
-_RESERVED_KINDS = {
-    "access_token",
-    "change",
-    "client",
-    "code",
-    "connection",
-    "invitation",
-    "key",
-    "member",
-    "refresh_token",
-    "session",
-    "user",
-    "workspace",
-}
-_RESERVED_FIELDS = {
-    "clear",
-    "created_at",
-    "custom_fields",
-    "document",
-    "id",
-    "updated_at",
-    "url",
-    "workspace",
-}
+_RESERVED_KINDS = {"change", "connection", "user", "workspace"}
+_RESERVED_FIELDS = {"created_at", "document", "id", "updated_at", "url", "workspace"}
 _CUSTOM = LongText("custom_fields", concise=False)
 
 
