@@ -102,7 +102,7 @@ def _inputs_of(kind: Kind, fields: Sequence[Field]) -> dict[str, Any]:
 
 def _clearing_inputs(kind: Kind, fields: Sequence[Field]) -> dict[str, Any]:
     types: dict[str, Any] = {}
-    if optional := tuple(field.name for field in fields if not field.required):
+    if optional := tuple(field.name for field in fields if field.clearable and not field.required):
         described = pydantic.Field(description="Fields to empty. A null or '' empties nothing.")
         types["clear"] = Annotated[Nested[list[Literal[optional]]], described]  # type: ignore[valid-type]
     if kind.has_custom_fields:

@@ -40,6 +40,7 @@ class Field:
     accepts: ClassVar[Any] = inputs.Line
     written_by_people: ClassVar[bool] = False
     numeric: ClassVar[bool] = False
+    clearable: ClassVar[bool] = True
 
     def inputs(self) -> dict[str, Any]:
         """The inputs through which an action sets this field, with their types."""

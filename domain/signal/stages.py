@@ -77,6 +77,8 @@ class StageField(Reference):
     _: KW_ONLY
     to: str = "stage"
 
+    clearable = False
+
     def inputs(self) -> dict[str, Any]:
         described = pydantic.Field(description="Default: the deal's own, or the workspace's first.")
         return super().inputs() | {"pipeline": Annotated[Line, described]}
