@@ -16,11 +16,15 @@ from countermand.domain.inputs import Inputs, Line, Nested, Prose, without_blank
 from countermand.domain.refusals import invalid
 
 
+def _is_modest_number(value: object) -> bool:
+    return isinstance(value, int | Decimal) and abs(Decimal(value).adjusted()) < 40
+
+
 def _custom_values(given: object) -> object:
     if not isinstance(given, dict):
         return given
     return {
-        name: str(value) if isinstance(value, int | Decimal) else value
+        name: str(value) if _is_modest_number(value) else value
         for name, value in without_blanks(given).items()
     }
 
