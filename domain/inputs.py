@@ -1,12 +1,12 @@
 """Validated input: the base of every tool's and action's fields, and the types they share."""
 
-import json
 import re
 from collections.abc import Mapping
 from datetime import date
 from decimal import Decimal
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar, get_args
 
+import msgspec
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -20,6 +20,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
+from countermand.domain.decoding import MAX_DEPTH, decode, is_too_deep
 from countermand.domain.refusals import Reason, Refusal
 
 MAX_LINE_LENGTH = 200
@@ -53,7 +54,8 @@ class Inputs(BaseModel):
             return cls.model_validate(given)
         except ValidationError as error:
             details = error.errors(include_url=False, include_input=False)[:MAX_PROBLEMS_NAMED]
-        problems = {_path(detail): _problem(detail) for detail in details}
+        declared = _declared_names(cls)
+        problems = {_path(detail, declared): _problem(detail) for detail in details}
         raise Refusal(
             Reason.INVALID_INPUT,
             "; ".join(f"{path}: {problem}" for path, problem in problems.items())
@@ -68,8 +70,23 @@ def printable_name(name: object) -> str:
     return str(name) if _FIELD_NAME.fullmatch(str(name)) else "(a field)"
 
 
-def _path(detail: ErrorDetails) -> str:
-    return ".".join(printable_name(part) for part in detail["loc"] if part != "[key]") or "input"
+def _declared_names(annotation: object) -> set[str]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        fields = annotation.model_fields
+        return set(fields).union(*(_declared_names(field.annotation) for field in fields.values()))
+    return set().union(*map(_declared_names, get_args(annotation)))
+
+
+def _path(detail: ErrorDetails, declared: set[str]) -> str:
+    """Where the problem is. A mapping's key, such as a custom field's name, is people's text."""
+    parts = [
+        str(part) if isinstance(part, int) or part in declared else "(a field)"
+        for part in detail["loc"]
+        if part != "[key]"
+    ]
+    if detail["type"] == "extra_forbidden":
+        parts[-1] = printable_name(detail["loc"][-1])
+    return ".".join(parts) or "input"
 
 
 def _problem(detail: ErrorDetails) -> str:
@@ -78,8 +95,14 @@ def _problem(detail: ErrorDetails) -> str:
             return "not a field that this takes"
         case "missing":
             return "required"
-        case "model_type":
+        case "model_type" | "dict_type":
             return "should be an object"
+        case "list_type":
+            return "should be an array"
+        case "decimal_type" | "decimal_parsing":
+            return "should be a number, with no separators or currency sign"
+        case "string_too_short":
+            return "should not be blank"
     return detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
 
 
@@ -100,9 +123,12 @@ def _decoded(given: object) -> object:
     if not isinstance(given, str):
         return given
     try:
-        return json.loads(given, parse_float=Decimal)
-    except (ValueError, ArithmeticError, RecursionError):
-        return given
+        decoded = decode(given)
+    except (msgspec.MsgspecError, ValueError, ArithmeticError, RecursionError):
+        raise ValueError("is a string that does not hold a JSON object or array") from None
+    if is_too_deep(decoded):
+        raise ValueError(f"is nested more than {MAX_DEPTH} deep")
+    return decoded
 
 
 def _whole(given: object) -> object:

@@ -2,16 +2,16 @@
 
 import base64
 from collections.abc import Mapping
-from decimal import Decimal
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from countermand.domain.decoding import MAX_DEPTH, decode, is_too_deep
+
 MODERN = "2026-07-28"
 LEGACY = ("2025-11-25", "2025-06-18", "2025-03-26")
 MAX_BODY_BYTES = 1024 * 1024
-MAX_DEPTH = 32
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -25,12 +25,10 @@ UNSUPPORTED_VERSION = -32022
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 _CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 _NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+_TOO_DEEP = f"The message is nested more than {MAX_DEPTH} deep."
 
 Headers = Mapping[bytes, bytes]
 RequestId = str | int
-
-# Decimals, so that money never passes through a float.
-_decode = msgspec.json.Decoder(float_hook=Decimal).decode
 
 
 class ProtocolError(Exception):
@@ -47,19 +45,16 @@ class Request(Struct, frozen=True):
 
 
 def parse(body: bytes) -> dict[str, Any]:
-    too_deep = f"The message is nested more than {MAX_DEPTH} deep."
     try:
-        message = _decode(body)
+        message = decode(body)
     except RecursionError:
-        raise ProtocolError(INVALID_REQUEST, too_deep) from None
+        raise ProtocolError(INVALID_REQUEST, _TOO_DEEP) from None
     except (msgspec.ValidationError, ArithmeticError):
         raise ProtocolError(PARSE_ERROR, "A number in the body is out of range.") from None
     except (msgspec.DecodeError, UnicodeError) as error:
         raise ProtocolError(PARSE_ERROR, f"The body is not valid JSON in UTF-8: {error}.") from None
     if not isinstance(message, dict):
         raise ProtocolError(INVALID_REQUEST, "Send one JSON-RPC object. Batches are not taken.")
-    if body.count(b"{") + body.count(b"[") > MAX_DEPTH and _is_too_deep(message):
-        raise ProtocolError(INVALID_REQUEST, too_deep)
     return message
 
 
@@ -75,6 +70,8 @@ def request_of(message: Mapping[str, Any], headers: Headers) -> Request | None:
         raise ProtocolError(INVALID_REQUEST, 'A message needs "jsonrpc": "2.0" and a method.')
     if not isinstance(params, dict | None):
         raise ProtocolError(INVALID_REQUEST, "params should be an object.")
+    if is_too_deep(message):
+        raise ProtocolError(INVALID_REQUEST, _TOO_DEEP)
     if "id" not in message:
         return None
     if id_of(message) is None:
@@ -134,11 +131,3 @@ def _unwrapped(value: str | None) -> str | None:
         return base64.b64decode(value[len("=?base64?") : -len("?=")], validate=True).decode()
     except ValueError:
         return None
-
-
-def _is_too_deep(message: object) -> bool:
-    level: list[Any] = [message]
-    for _ in range(MAX_DEPTH):
-        inner = (outer.values() if isinstance(outer, dict) else outer for outer in level)
-        level = [value for values in inner for value in values if isinstance(value, dict | list)]
-    return bool(level)
