@@ -14,13 +14,20 @@ from countermand.domain.inputs import Inputs
 Schema = dict[str, Any]
 
 _NULL = {"type": "null"}
+# Spelled out, because clients that trip on `true` as a schema trip on `{}` too.
+_ANY_VALUE = {
+    "anyOf": [{"type": name} for name in ("string", "object", "array", "number", "boolean", "null")]
+}
 _NOISE = frozenset({"title", "$defs", "minLength", "propertyNames"})
 
 
 def input_schema(inputs: type[Inputs]) -> Schema:
     schema = inputs.model_json_schema()
     schema.pop("description", None)
-    return _plain(schema, schema.get("$defs", {}), is_input=True)
+    # A model reads from the top, so what it must give comes before what it may.
+    required = schema.get("required", ())
+    in_order = sorted(schema["properties"].items(), key=lambda item: item[0] not in required)
+    return _plain(schema | {"properties": dict(in_order)}, schema.get("$defs", {}), is_input=True)
 
 
 def output_schema(success: Any, refusal: Any) -> Schema:
@@ -47,8 +54,10 @@ def _plain(schema: Schema, definitions: dict[str, Schema], *, is_input: bool) ->
         return plain(only | schema)
     if schema.get("default", True) is None or not is_input:
         schema.pop("default", None)
-    if schema.get("additionalProperties") is True:
-        del schema["additionalProperties"]
+    if schema.get("additionalProperties") is True or not is_input:
+        schema.pop("additionalProperties", None)  # Answers stay open, so that they can gain fields.
+    if "const" in schema:
+        schema["enum"] = [schema.pop("const")]
     if "enum" in schema:
         schema.setdefault("type", "string")
     if schema.get("required") == []:
@@ -59,7 +68,7 @@ def _plain(schema: Schema, definitions: dict[str, Schema], *, is_input: bool) ->
 def _descend(key: str, value: Any, plain: Callable[[Schema], Schema]) -> Any:
     match key, value:
         case "properties", _:
-            return {name: plain(inner) for name, inner in value.items()}
+            return {name: plain(inner or _ANY_VALUE) for name, inner in value.items()}
         case "anyOf", _:
             return [plain(inner) for inner in value]
         case "items" | "additionalProperties", dict():
