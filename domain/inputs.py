@@ -103,7 +103,9 @@ def _problem(detail: ErrorDetails) -> str:
             return "should be a number, with no separators or currency sign"
         case "string_too_short":
             return "should not be blank"
-    return detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        case "date_from_datetime_parsing":
+            return "should be a day that the calendar has"
+    return re.sub("^(Value error,|Input|String|List|Dictionary) ", "", detail["msg"])
 
 
 def _printable(text: str) -> str:
@@ -159,6 +161,12 @@ def _email(text: str) -> str:
     return text
 
 
+def _currency(text: str) -> str:
+    if not re.fullmatch("[A-Za-z]{3}", text):
+        raise ValueError("should be a currency's three-letter code, such as USD")
+    return text.upper()
+
+
 def _trimmed(max_length: int) -> StringConstraints:
     return StringConstraints(strip_whitespace=True, min_length=1, max_length=max_length)
 
@@ -166,7 +174,7 @@ def _trimmed(max_length: int) -> StringConstraints:
 Line = Annotated[str, _trimmed(MAX_LINE_LENGTH), AfterValidator(_single_line)]
 Prose = Annotated[str, _trimmed(MAX_TEXT_LENGTH), AfterValidator(_printable)]
 EmailAddress = Annotated[Line, AfterValidator(_email)]
-Currency = Annotated[str, StringConstraints(to_upper=True, pattern="^[A-Za-z]{3}$")]
+Currency = Annotated[str, AfterValidator(_currency)]
 IsoDay = Annotated[date, BeforeValidator(_iso_day)]
 Whole = Annotated[int, BeforeValidator(_whole)]
 Figure = Annotated[
