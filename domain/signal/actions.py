@@ -1,5 +1,6 @@
 """Signal's change actions."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -9,7 +10,7 @@ from pydantic import Field
 from countermand.domain.changes.editing import creates, updates
 from countermand.domain.changes.kinds import PERSON
 from countermand.domain.changes.plans import Action, AnyAction, Create, Edit, Plan, Records
-from countermand.domain.changes.records import kind_of
+from countermand.domain.changes.records import Record, is_id, kind_of
 from countermand.domain.inputs import Inputs, Line, Nested
 from countermand.domain.refusals import invalid
 from countermand.domain.signal.kinds import ACCOUNT, CONTACT, DEAL
@@ -50,7 +51,7 @@ class AssignRecord(Inputs):
 
 def assign_record(inputs: AssignRecord, records: Records) -> Plan:
     kind = _ASSIGNABLE.get(kind_of(inputs.record))
-    if kind is None:
+    if kind is None or not is_id(inputs.record):
         raise invalid(
             "record",
             "should be the id of an account, a contact or a deal",
@@ -73,6 +74,8 @@ def create_pipeline(inputs: CreatePipeline, records: Records) -> Plan:
     stages = [(name, "open") for name in inputs.stages if match_key(name) not in closing]
     stages += [(name, status) for status, name in closing.items()]
     _check_distinct("stages", [name for name, _ in stages])
+    if len(stages) == len(closing):
+        raise invalid("stages", "should name an open stage, since Won and Lost are always added")
     return Plan(
         [
             pipeline,
@@ -95,17 +98,35 @@ def create_stage(inputs: CreateStage, records: Records) -> Plan:
     stages = stages_of(pipeline.id, records)
     if len(stages) >= MAX_STAGES_PER_PIPELINE:
         raise invalid("pipeline", f"already has {MAX_STAGES_PER_PIPELINE} stages, the most allowed")
-    if any(match_key(stage.name) == match_key(inputs.name) for stage in stages):
-        raise invalid("name", "the pipeline already has a stage of that name")
+    _check_unused(inputs.name, stages)
     return Plan(
         [new_stage(pipeline.id, inputs.name, inputs.status, next_position(stages), records)]
     )
+
+
+_EDIT_STAGE = updates(
+    STAGE, "Rename or reorder a stage.", only=("name", "position"), need=_CONFIGURES_DEALS
+)
+
+
+def update_stage(inputs: Inputs, records: Records) -> Plan:
+    plan = _EDIT_STAGE.plan(inputs, records)
+    match plan.steps:
+        case [Edit(record=stage, values={"name": str(name)})]:
+            stages = stages_of(stage.values["pipeline"], records)
+            _check_unused(name, [other for other in stages if other.id != stage.id])
+    return plan
 
 
 def first_pipeline(records: Records) -> Plan:
     """What a new workspace starts with, so that its first deal has somewhere to go."""
     stages = ["Prospecting", "Qualified", "Proposal", "Negotiation"]
     return create_pipeline(CreatePipeline(name="Sales", stages=stages), records)
+
+
+def _check_unused(name: str, stages: Sequence[Record]) -> None:
+    if any(match_key(stage.name) == match_key(name) for stage in stages):
+        raise invalid("name", "the pipeline already has a stage of that name")
 
 
 def _check_distinct(field: str, names: Sequence[str]) -> None:
@@ -148,5 +169,5 @@ ACTIONS: Sequence[AnyAction] = [
         create_stage,
         need=_CONFIGURES_DEALS,
     ),
-    updates(STAGE, "Rename or reorder a stage.", only=("name", "position"), need=_CONFIGURES_DEALS),
+    dataclasses.replace(_EDIT_STAGE, plan=update_stage),
 ]

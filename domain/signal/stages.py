@@ -73,7 +73,7 @@ class StageField(Reference):
     """A stage, by id or by its name within the deal's pipeline."""
 
     name: str = "stage"
-    description: str | None = "A stage's name or id. A new deal starts in the first."
+    description: str | None = "A stage's name or id; it sets the status. New deals get the first."
     _: KW_ONLY
     to: str = "stage"
 
@@ -98,7 +98,11 @@ class StageField(Reference):
         stages = stages_of(pipeline, records)
         if wanted is not None:
             return _named(wanted, stages).id
-        return current if any(stage.id == current for stage in stages) else stages[0].id
+        if any(stage.id == current for stage in stages):
+            return current
+        # Naming only a pipeline must not reopen a closed deal.
+        status = records.get(STAGE, current).values["status"] if current else None
+        return next((stage for stage in stages if stage.get("status") == status), stages[0]).id
 
     def default(self, records: Records) -> str:
         return stages_of(default_pipeline(records).id, records)[0].id

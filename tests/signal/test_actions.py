@@ -1,0 +1,198 @@
+"""list_change_actions, and the rules of each action."""
+
+import pytest
+
+from tests.support.assistant import text
+
+FOR_ADMINS = {"create_pipeline", "update_pipeline", "create_stage", "update_stage"}
+
+
+@pytest.fixture
+def deal(assistant):
+    return assistant.create("deal", name="Pilot", amount=100)
+
+
+def offered(assistant):
+    return {action["name"] for action in assistant.call("list_change_actions")["actions"]}
+
+
+def refused(assistant, code, action, **fields):
+    return assistant.refused(code, "preview_change", action=action, fields=fields)
+
+
+def stages(assistant, pipeline):
+    (found,) = assistant.call("search", query=pipeline, kinds=["pipeline"])["results"]
+    return [text(stage["name"]) for stage in found["stages"]]
+
+
+def standing(assistant, deal):
+    shown = assistant.fetch(deal)
+    pipeline = assistant.fetch(shown["pipeline_id"])
+    return text(pipeline["name"]), text(shown["stage"]["name"]), shown["status"]
+
+
+def test_only_what_the_connection_may_preview_is_offered(world, assistant):
+    member = world.connect(world.new_member())
+    narrow = world.connect(areas=("contacts",))
+
+    assert offered(assistant) - offered(member) == FOR_ADMINS
+    assert offered(narrow) == {"create_contact", "update_contact", "assign_record"}
+    refused(member, "permission_denied", "create_pipeline", name="New", stages=["Lead"])
+    refused(narrow, "toolset_not_granted", "create_deal", name="Pilot")
+    world.connect(may_write=False).refused("insufficient_scope", "list_change_actions")
+
+
+def test_up_to_five_actions_are_given_in_full(assistant):
+    brief = assistant.call("list_change_actions")["actions"]
+    names = [action["name"] for action in brief]
+
+    full = assistant.call("list_change_actions", actions=names[:5])["actions"]
+
+    for summary, action in zip(brief[:5], full, strict=True):
+        schema = action.pop("fields")
+        assert action == summary
+        assert list(schema["properties"]) == schema["required"] + summary["optional"]
+    assistant.refused("invalid_input", "list_change_actions", actions=names[:6])
+    hint = assistant.refused("invalid_input", "list_change_actions", actions=["nothing"])["hint"]
+    assert all(name in hint for name in names)
+
+
+@pytest.mark.parametrize("kind", ["account", "contact", "deal"])
+def test_an_update_sets_and_clears_only_what_it_names(assistant, kind):
+    custom = {"Lead Source": "web", "tier": "gold", "size": 3}
+    record = assistant.create(
+        kind, name="A", description="B", external_id="C", custom_fields=custom
+    )
+    edits = {"custom_fields": {"lead_source": "fair"}, "clear_custom_fields": ["Tier"]}
+
+    assistant.change(f"update_{kind}", **{kind: record}, name="Z", clear=["description"], **edits)
+
+    shown = assistant.fetch(record)
+    assert (text(shown["name"]), text(shown["external_id"])) == ("Z", "C")
+    assert "description" not in shown
+    values = {text(field["name"]): text(field["value"]) for field in shown["custom_fields"]}
+    assert values == {"lead_source": "fair", "size": "3"}
+
+
+def test_values_that_make_no_sense_are_refused(assistant, deal):
+    for fields in [
+        {"amount": -1},
+        {"amount": 10**12},
+        {"currency": "EUR"},
+        {"amount": 1, "currency": "euro"},
+        {"close_date": "2027-02-30"},
+        {"close_date": "1/2/2027"},
+        {"name": "two\nlines"},
+        {"clear": ["name"]},
+        {"clear": ["stage"]},
+        {"clear": ["amount"], "amount": 1},
+    ]:
+        refused(assistant, "invalid_input", "update_deal", deal=deal, **fields)
+    refused(assistant, "invalid_input", "create_contact", name="Ada", email="ada at home")
+
+
+def test_a_new_amount_keeps_the_deals_currency(assistant):
+    deal = assistant.create("deal", name="Pilot", amount=1, currency="eur")
+
+    assistant.change("update_deal", deal=deal, amount=2)
+
+    assert [assistant.fetch(deal)[name] for name in ("amount", "currency")] == ["2.00", "EUR"]
+
+
+def test_moving_a_deal_wins_loses_and_reopens_it(assistant, deal):
+    assert standing(assistant, deal) == ("Sales", "Prospecting", "open")
+
+    for stage, status in [("Won", "won"), ("Lost", "lost"), ("Proposal", "open")]:
+        assistant.change("move_deal_stage", deal="Pilot", stage=stage.lower())
+        assert standing(assistant, deal) == ("Sales", stage, status)
+
+
+def test_a_stages_name_means_the_deals_pipeline_unless_another_is_named(world, assistant, deal):
+    world.clock.advance(seconds=1)
+    due = assistant.change("create_pipeline", name="Renewals", stages=["Due"])["records"][1]
+
+    refusal = refused(assistant, "not_found", "move_deal_stage", deal=deal, stage="Due")
+    assert "Prospecting, Qualified" in text(refusal["reason"])
+    refused(assistant, "not_found", "move_deal_stage", deal=deal, stage=due, pipeline="Sales")
+
+    for fields, expected in [
+        ({"stage": due}, ("Renewals", "Due", "open")),
+        ({"stage": "Won"}, ("Renewals", "Won", "won")),
+        ({"stage": "Won", "pipeline": "Sales"}, ("Sales", "Won", "won")),
+    ]:
+        assistant.change("move_deal_stage", deal=deal, **fields)
+        assert standing(assistant, deal) == expected
+    assert standing(assistant, assistant.create("deal", name="New"))[0] == "Sales"
+
+
+def test_changing_only_the_pipeline_keeps_the_deals_status(assistant, deal):
+    assistant.change("create_pipeline", name="Renewals", stages=["Due"])
+    won = assistant.create("deal", name="Closed", stage="Won", pipeline="Sales")
+
+    for record in [deal, won]:
+        assistant.change("update_deal", deal=record, pipeline="Renewals")
+
+    assert standing(assistant, deal) == ("Renewals", "Due", "open")
+    assert standing(assistant, won) == ("Renewals", "Won", "won")
+
+
+@pytest.mark.parametrize("kind", ["account", "contact", "deal"])
+def test_a_record_is_assigned_by_name_email_id_or_me(world, assistant, kind):
+    record = assistant.create(kind, name="Alder")
+    blair, me = world.new_member("Blair Ek").person, world.admin.person
+
+    for owner, expected in [
+        ("blair ek", blair),
+        ("Me", me),
+        ("blair@example.com", blair),
+        (me, me),
+    ]:
+        assistant.change("assign_record", record=record, owner=owner)
+        assert assistant.fetch(record)["owner"]["id"] == expected
+
+
+def test_assigning_needs_an_assignable_record_and_one_person_of_the_workspace(
+    world, assistant, deal
+):
+    stranger = world.new_member("Sam", workspace=world.new_workspace("Other"), role="admin")
+    for email in ["one@example.com", "two@example.com"]:
+        world.new_member("Blair", email=email)
+
+    refused(assistant, "ambiguous_reference", "assign_record", record=deal, owner="Blair")
+    refused(assistant, "not_found", "assign_record", record=deal, owner=stranger.person)
+    for record in ["Pilot", "deal", assistant.fetch(deal)["pipeline_id"]]:
+        refused(assistant, "invalid_input", "assign_record", record=record, owner="me")
+    narrow = world.connect(areas=("contacts",))
+    refused(narrow, "toolset_not_granted", "assign_record", record=deal, owner="me")
+
+
+def test_a_pipeline_has_its_open_stages_then_won_and_lost(assistant):
+    assistant.change("create_pipeline", name="Draft", stages=["Due", "won", "Sent"])
+    assistant.change("update_pipeline", pipeline="Draft", name="Renewals")
+
+    assert stages(assistant, "Renewals") == ["Due", "Sent", "Won", "Lost"]
+    for given in [[], ["Due", "DUE"], ["Won", "Lost"], [str(n) for n in range(21)]]:
+        refused(assistant, "invalid_input", "create_pipeline", name="New", stages=given)
+
+
+def test_a_stage_is_added_after_those_of_its_status_and_can_be_reordered(assistant):
+    assistant.change("create_pipeline", name="Renewals", stages=["Due", "Sent"])
+
+    assistant.change("create_stage", pipeline="Renewals", name="Paid", status="won")
+    assistant.change("create_stage", pipeline="Renewals", name="Chased")
+    assert stages(assistant, "Renewals") == ["Due", "Sent", "Chased", "Won", "Paid", "Lost"]
+
+    assistant.change("update_stage", stage="Chased", name="Called", position=1.5)
+    assert stages(assistant, "Renewals") == ["Due", "Called", "Sent", "Won", "Paid", "Lost"]
+
+
+def test_two_stages_of_a_pipeline_cannot_share_a_name(assistant):
+    assistant.change("create_pipeline", name="Renewals", stages=["Due"])
+
+    refused(assistant, "invalid_input", "create_stage", pipeline="Sales", name="proposal")
+    refused(assistant, "invalid_input", "update_stage", stage="Qualified", name="proposal")
+    refused(assistant, "ambiguous_reference", "update_stage", stage="Won", name="Signed")
+
+    assistant.change("update_stage", stage="Qualified", name="QUALIFIED")
+    assistant.change("update_stage", stage="Due", name="Proposal")
+    assert stages(assistant, "Renewals")[0] == "Proposal"
