@@ -58,7 +58,7 @@ class Pager:
 
     def _decode(self, cursor: str) -> Place:
         try:
-            packed = base64.urlsafe_b64decode(cursor + "==")
+            packed = base64.b64decode(cursor + "=" * (-len(cursor) % 4), b"-_", validate=True)
             binding, key, row_id = msgspec.msgpack.decode(packed, type=_Cursor)
         except (ValueError, msgspec.MsgspecError) as error:
             raise _foreign() from error

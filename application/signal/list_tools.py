@@ -66,11 +66,13 @@ class ListDeals(Listing):
     min_amount: Figure | None = None
     max_amount: Figure | None = None
     currency: Currency | None = Field(
-        None, description="Only deals in it. Amount limits imply the workspace's."
+        None, description="ISO 4217. Only deals in it. Amount limits imply the workspace's."
     )
     close_from: IsoDay | None = Field(None, description="Earliest close date, inclusive.")
     close_to: IsoDay | None = Field(None, description="Latest close date, inclusive.")
-    sort_by: Literal["created_at", "updated_at", "name", "amount", "close_date"] = "created_at"
+    sort_by: Literal["created_at", "updated_at", "name", "amount", "close_date"] = Field(
+        "created_at", description="Deals with no value come last. Amounts are not converted."
+    )
 
 
 class ShownDeal(ShownRecord, total=False):
@@ -162,10 +164,14 @@ def _stages_called(lens: Lens, reference: str) -> list[Record]:
 
 
 def _by_amount_and_date(inputs: ListDeals, home: str) -> Iterator[Condition]:
-    for field, lowest, highest in (
-        ("amount", inputs.min_amount, inputs.max_amount),
-        ("close_date", inputs.close_from, inputs.close_to),
+    for field, lower, upper in (
+        ("amount", "min_amount", "max_amount"),
+        ("close_date", "close_from", "close_to"),
     ):
+        lowest, highest = getattr(inputs, lower), getattr(inputs, upper)
+        # An empty page would read as "there are no such deals".
+        if lowest is not None and highest is not None and lowest > highest:
+            raise invalid(lower, f"is past {upper}, so nothing could match")
         if lowest is not None:
             yield Condition(field, "at_least", [str(lowest)])
         if highest is not None:

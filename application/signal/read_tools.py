@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, TypedDict
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 from pydantic import Field
 
 from countermand.application.access.callers import Caller
@@ -15,7 +16,7 @@ from countermand.application.connector import AnyTool, Call, ConnectionTool, Too
 from countermand.application.signal.conventions import FENCE_NOTE, Format, InWorkspace, code_for
 from countermand.domain.access.authority import Authority
 from countermand.domain.access.needs import Need
-from countermand.domain.changes.records import Record, kind_of
+from countermand.domain.changes.records import Record, is_id, kind_of
 from countermand.domain.inputs import Inputs, Line, Nested
 from countermand.domain.refusals import invalid, not_found
 from countermand.domain.signal.stages import PIPELINE, STAGE, in_order
@@ -23,6 +24,7 @@ from countermand.domain.text import Untrusted, fence, words
 
 KindName = Literal["account", "contact", "deal", "pipeline", "stage", "person"]
 MAX_SEARCH_WORDS = 12
+MAX_CONCISE_CARD_BYTES = 40_000
 
 
 class ShownRecord(TypedDict):
@@ -74,7 +76,9 @@ def list_workspaces(caller: Caller, inputs: Inputs) -> Workspaces:
 
 class Search(InWorkspace, Paged):
     query: Line = Field(description="Words, or their beginnings. A record must have them all.")
-    kinds: Nested[Annotated[list[KindName], Field(max_length=10)]] | None = None
+    kinds: Nested[Annotated[list[KindName], Field(max_length=10)]] | None = Field(
+        None, description="Default: every kind."
+    )
     response_format: Format = "concise"
 
 
@@ -108,18 +112,23 @@ class Fetch(InWorkspace):
 
 async def fetch(call: Call, inputs: Fetch) -> dict[str, Any]:
     prefix = kind_of(inputs.id)
-    if prefix == "change":
-        change = await call.read(
-            lambda lens: past_change(call, lens.view, inputs.id, detailed=True)
-        )
-        return {"id": change.change_id, **msgspec.to_builtins(change)}
-    kind = call.connector.kind_named.get(prefix)
-    if kind is None:
-        raise not_found("record", "Ids are <kind>:<id>. Look one up with search.")
     detailed = inputs.response_format == "detailed"
+    if prefix == "change":
+        return await call.read(lambda lens: _change(call, lens, inputs.id, detailed=detailed))
+    kind = call.connector.kind_named.get(prefix)
+    if kind is None or not is_id(inputs.id):
+        raise not_found("record", "fetch takes an id, <kind>:<id>. Look a name up with search.")
     return await call.read(
         lambda lens: show(lens, [lens.get(kind, inputs.id)], detailed=detailed)[0]
     )
+
+
+def _change(call: Call, lens: Lens, change_id: str, *, detailed: bool) -> dict[str, Any]:
+    change = past_change(call, lens.view, change_id, detailed=True)
+    # A card holds values before and after, so it can outgrow an answer. The status must not.
+    if not detailed and len(msgspec.json.encode(change.card)) > MAX_CONCISE_CARD_BYTES:
+        change = replace(change, card=None)
+    return {"id": change.change_id, **msgspec.to_builtins(change)}
 
 
 def show(lens: Lens, records: list[Record], *, detailed: bool) -> list[dict[str, Any]]:
@@ -139,7 +148,8 @@ READ_TOOLS: list[AnyTool] = [
     ConnectionTool(
         "list_workspaces",
         title="List workspaces",
-        description="The person's workspaces, and whether this connection can use and change each.",
+        description="The person's workspaces, and whether this connection can use and change each."
+        " why_not is the refusal that a change would get; me is the person's own id there.",
         kind=ToolKind.READ,
         inputs=Inputs,
         output=Workspaces,
