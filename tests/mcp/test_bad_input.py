@@ -134,6 +134,7 @@ def test_odd_calls_never_fail_and_leave_a_log_that_replays(world, assistant, goo
     applied = refused = 0
 
     for _ in range(600):
+        world.clock.advance(milliseconds=1)  # Ids of one instant sort at random.
         target = chance.choice([*SIGNAL.tools, *ACTIONS])
         inputs = list(input_schema(target.inputs)["properties"].items())
         chosen = chance.sample(inputs, min(len(inputs), chance.randint(1, 2)))
