@@ -18,11 +18,15 @@ from countermand.domain.inputs import Inputs, Line, Nested, Prose, without_blank
 from countermand.domain.refusals import invalid
 
 
+def _is_modest_number(value: object) -> bool:
+    return isinstance(value, int | Decimal) and abs(Decimal(value).adjusted()) < 40
+
+
 def _custom_values(given: object) -> object:
     if not isinstance(given, dict):
         return given
     return {
-        name: str(value) if isinstance(value, int | Decimal) else value
+        name: str(value) if _is_modest_number(value) else value
         for name, value in without_blanks(given).items()
     }
 
@@ -129,7 +133,7 @@ def _inputs_of(kind: Kind, fields: Sequence[Field]) -> dict[str, Any]:
 
 def _clearing_inputs(kind: Kind, fields: Sequence[Field]) -> dict[str, Any]:
     types: dict[str, Any] = {}
-    if optional := tuple(field.name for field in fields if not field.required):
+    if optional := tuple(field.name for field in fields if field.clearable and not field.required):
         described = pydantic.Field(description="Fields to empty. A null or '' empties nothing.")
         types["clear"] = Annotated[Nested[list[Literal[optional]]], described]  # type: ignore[valid-type]
     if kind.has_custom_fields:

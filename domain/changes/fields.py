@@ -50,6 +50,7 @@ class Field:
     accepts: ClassVar[Any] = inputs.Line
     written_by_people: ClassVar[bool] = False
     numeric: ClassVar[bool] = False
+    clearable: ClassVar[bool] = True
 
     @property
     def public_name(self) -> str:
