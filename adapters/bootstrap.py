@@ -68,8 +68,9 @@ def open_system(
     kinds = _kinds_of(connectors)
     with closing(SqliteStore(settings.data, EVENTS, Projections(kinds))) as store:
         by_name = {connector.name: connector for connector in connectors}
+        sources = {source.name: source for c in connectors for source in c.sources}
         yield System(
-            settings, store, Engine(store, clock, kinds), by_name, passwords or Passwords()
+            settings, store, Engine(store, clock, kinds, sources), by_name, passwords or Passwords()
         )
 
 

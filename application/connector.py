@@ -1,7 +1,8 @@
 """What a connector declares, and the call that its tools are given."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -10,11 +11,14 @@ from countermand.application.access.callers import Caller
 from countermand.application.changes.lens import Lens
 from countermand.application.engine import Engine, Toll, Transaction
 from countermand.application.ports import View
+from countermand.application.sources import Source
 from countermand.domain.access.authority import Authority
+from countermand.domain.access.members import Member
 from countermand.domain.access.needs import Module, Need
 from countermand.domain.access.rates import Rate
 from countermand.domain.changes.kinds import PERSON, Kind
 from countermand.domain.changes.plans import AnyAction, InputsT, Plan, Records
+from countermand.domain.changes.records import Record
 from countermand.domain.events import Actor
 from countermand.domain.refusals import Refusal
 
@@ -52,6 +56,11 @@ class Call:
     actor: Actor
     toll: Toll | None = None
     """Only assistants are rate limited."""
+    origin: str = ""
+    """Where the connector's pages are."""
+
+    def url_of(self, record_id: str) -> str:
+        return f"{self.origin}/records/{record_id}"
 
     def lens(self, view: View) -> Lens:
         return Lens(view, self.authority, self.engine.kinds)
@@ -61,6 +70,13 @@ class Call:
 
     async def transact(self, decide: Callable[[Transaction], T], *, turn: str | None = None) -> T:
         return await self.engine.transact(self.actor, decide, turn=turn, toll=self.toll)
+
+
+class Reach(NamedTuple):
+    """A connection in all of its workspaces at once. Each call's access is still to be checked."""
+
+    caller: Caller
+    calls: Sequence[Call]
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +110,8 @@ class Tool(BaseTool[InputsT]):
 class ConnectionTool(BaseTool[InputsT]):
     """A tool about the connection itself, which works even where no workspace lets it in."""
 
-    run: Callable[[Caller, InputsT], Any]
+    run: Callable[[Reach, InputsT], Awaitable[Any]]
+    shown_to: Callable[[Caller], bool] | None = None
 
 
 AnyTool = Tool[Any] | ConnectionTool[Any]
@@ -112,6 +129,10 @@ class Dialect:
     refusal_type: Any
     connections_outlive_workspace: bool = False
     """Whether a connection goes on when its person leaves its default workspace."""
+    reaches_client_accounts: bool = False
+    """Whether a connection reaches the workspaces that its person only consults for."""
+    fences_text: bool = True
+    """Whether people's text is sent as {"untrusted": …}, or plain."""
     forbids_paused: bool = False
     """Whether a paused connection gets HTTP 403, in place of a refusal from each tool."""
 
@@ -124,16 +145,30 @@ class Connector:
     kinds: Sequence[Kind]
     actions: Sequence[AnyAction]
     tools: Sequence[AnyTool]
-    areas: Mapping[str, str]
-    """The title of each area that a person can grant or withhold."""
     dialect: Dialect
     rates: Sequence[Rate]
+    areas: Mapping[str, str] = field(default_factory=dict)
+    """The title of each area that a person can grant or withhold."""
+    derived: Mapping[str, Callable[[Call, Lens, Record], dict[str, Any]]] = field(
+        default_factory=dict
+    )
+    """For a kind, what to add to each of its records as it is shown."""
+    sources: Sequence[Source] = ()
     set_up: Callable[[Records], Plan] | None = None
     """The records that a new workspace starts with."""
     sample_data: Callable[[Records], Plan] | None = None
     """What the demo adds to those."""
     port_offset: int | None = None
     """Its port, counted from the server's first. Connectors with none follow those with one."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch("[a-z][a-z0-9]*", self.name):
+            raise ValueError("A connector's name is one word in lower case.")
+        if len(self.tool_named) < len(self.tools) or len(self.action_named) < len(self.actions):
+            raise ValueError(f"Two of {self.name}'s tools, or two of its actions, share a name.")
+        needs = [*(kind.need for kind in self.kinds), *(action.need for action in self.actions)]
+        for area in {need.area for need in needs if need.area} - self.areas.keys():
+            raise ValueError(f"{self.name} uses the area {area}, which is not among its areas.")
 
     @cached_property
     def kind_named(self) -> Mapping[str, Kind]:
@@ -157,6 +192,9 @@ class Connector:
             *(k.need for k in self.kinds),
         ]
         return [Module(self.name), *dict.fromkeys(need.module for need in needs if need.module)]
+
+    def reaches(self, member: Member) -> bool:
+        return self.dialect.reaches_client_accounts or not member.via_portal
 
     @property
     def scopes(self) -> tuple[str, str, str]:

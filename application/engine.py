@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,6 +11,7 @@ from typing import Protocol, TypeVar
 from weakref import WeakValueDictionary
 
 from countermand.application.ports import Append, Clock, Conflict, NewEvent, Store, View, Watch
+from countermand.application.sources import Source
 from countermand.domain.access.rates import Counted
 from countermand.domain.changes.kinds import Kinds
 from countermand.domain.events import Actor, Event, Evolve, Recorded, State, fold
@@ -93,6 +94,7 @@ class Engine:
     store: Store
     clock: Clock
     kinds: Kinds
+    sources: Mapping[str, Source]
     in_flight: set[str] = field(default_factory=set)
     """The keys of the requests that this process is carrying out."""
     _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)

@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -9,20 +10,21 @@ from msgspec import Struct
 
 from countermand.application.access.callers import Caller, Callers
 from countermand.application.access.metering import Meter, paused
+from countermand.application.access.workspaces import workspace_of
 from countermand.application.connector import (
     AnyTool,
     Call,
     ConnectionTool,
     Connector,
+    Reach,
     Tool,
-    ToolKind,
 )
 from countermand.application.engine import Engine
 from countermand.application.limiter import Limiter
-from countermand.application.ports import View
-from countermand.domain.access.authority import Authority
+from countermand.domain.access.authority import Authority, refusal_for
 from countermand.domain.inputs import Inputs
 from countermand.domain.refusals import Reason, Refusal
+from countermand.domain.text import unfenced
 
 MAX_ANSWER_CHARACTERS = 90_000
 _NOT_THE_CALLERS_FAULT = (Reason.UNAVAILABLE, Reason.CONNECTION_PAUSED)
@@ -36,10 +38,11 @@ class Answer(Struct, frozen=True):
 
 
 class Gateway:
-    def __init__(self, engine: Engine, connector: Connector, limiter: Limiter) -> None:
+    def __init__(self, engine: Engine, connector: Connector, limiter: Limiter, origin: str) -> None:
         self.engine = engine
         self.connector = connector
         self._limiter = limiter
+        self._origin = origin
         self._callers = Callers(engine, connector.name)
 
     async def authenticate(self, token: str) -> Caller | None:
@@ -47,12 +50,7 @@ class Gateway:
 
     def tools_for(self, caller: Caller) -> list[AnyTool]:
         """The tools that the caller could use in at least one workspace."""
-        return [
-            tool
-            for tool in self.connector.tools
-            if isinstance(tool, ConnectionTool)
-            or any(authority.allows(tool.full_need) for authority in caller.authorities.values())
-        ]
+        return [tool for tool in self.connector.tools if _is_shown(tool, caller)]
 
     async def call(self, caller: Caller, tool: AnyTool, arguments: object) -> Answer:
         try:
@@ -66,14 +64,14 @@ class Gateway:
             return self.refuse(Refusal(Reason.TOOL_FAILED, message, "Try again."))
 
     def refuse(self, refusal: Refusal) -> Answer:
-        return Answer(_encode(self.connector.dialect.refusal(refusal)), refusal)
+        return Answer(self._encode(self.connector.dialect.refusal(refusal)), refusal)
 
     async def _watched(self, caller: Caller, tool: AnyTool, arguments: object) -> str:
         """Counts refusals towards the automatic pause."""
         if why := caller.connection.paused_because:
             raise paused(why)
         try:
-            return _within_size(tool, _encode(await self._run(caller, tool, arguments)))
+            return _within_size(tool, self._encode(await self._run(caller, tool, arguments)))
         except Refusal as refusal:
             if refusal.reason not in _NOT_THE_CALLERS_FAULT:
                 await self._meter(caller, caller.usual_authority).take("errors")
@@ -82,7 +80,10 @@ class Gateway:
     async def _run(self, caller: Caller, tool: AnyTool, arguments: object) -> Any:
         if isinstance(tool, ConnectionTool):
             await self._meter(caller, caller.usual_authority).take("calls")
-            return tool.run(caller, tool.inputs.parse(arguments))
+            if not _is_shown(tool, caller):
+                raise refusal_for(Reason.PERMISSION_DENIED)
+            calls = [self._call_in(caller, authority) for authority in caller.authorities.values()]
+            return await tool.run(Reach(caller, calls), tool.inputs.parse(arguments))
         try:
             caller.check_scope(tool.full_need)
             inputs = tool.inputs.parse(arguments)
@@ -90,18 +91,25 @@ class Gateway:
         except Refusal:
             await self._meter(caller, caller.usual_authority).take("calls")
             raise
-        meter = self._meter(caller, authority)
-        await meter.take("calls")
+        await self._meter(caller, authority).take("calls")
         authority.check(tool.full_need)
-        call = Call(self.engine, self.connector, authority, caller.actor_in(authority), meter)
-        return await tool.run(call, inputs)
+        return await tool.run(self._call_in(caller, authority), inputs)
+
+    def _call_in(self, caller: Caller, authority: Authority) -> Call:
+        actor, meter = caller.actor_in(authority), self._meter(caller, authority)
+        return Call(self.engine, self.connector, authority, actor, meter, self._origin)
+
+    def _encode(self, answer: object) -> str:
+        if not self.connector.dialect.fences_text:
+            answer = unfenced(msgspec.to_builtins(answer))
+        return msgspec.json.encode(answer).decode()
 
     async def _authority(self, caller: Caller, tool: Tool[Any], inputs: Inputs) -> Authority:
         dialect = self.connector.dialect
         if named := getattr(inputs, dialect.workspace_input, None):
             return caller.authority_in(named)
         if len(caller.authorities) > 1 and tool.subject and (subject := tool.subject(inputs)):
-            home = await self.engine.store.read(lambda view: _workspace_of(subject, view))
+            home = await self.engine.store.read(partial(workspace_of, subject))
             if home and home in caller.authorities:
                 return caller.authorities[home]
         return dialect.default_workspace(caller)
@@ -117,20 +125,18 @@ class Gateway:
         return caller.meters[key]
 
 
+def _is_shown(tool: AnyTool, caller: Caller) -> bool:
+    if isinstance(tool, ConnectionTool):
+        return tool.shown_to is None or tool.shown_to(caller)
+    return any(authority.allows(tool.full_need) for authority in caller.authorities.values())
+
+
 def _within_size(tool: AnyTool, json: str) -> str:
     """A write is never refused for size, because its change is already made."""
-    if tool.kind is ToolKind.READ and len(json) > MAX_ANSWER_CHARACTERS:
+    if tool.kind.hints.read_only and len(json) > MAX_ANSWER_CHARACTERS:
         raise Refusal(
             Reason.TOO_LARGE,
             f"The answer would be longer than {MAX_ANSWER_CHARACTERS:,} characters.",
-            "Ask for less: a lower limit, a narrower filter or the concise format.",
+            "Ask for less: a lower limit, a narrower filter, fewer items or the concise format.",
         )
     return json
-
-
-def _workspace_of(stream: str, view: View) -> str | None:
-    return next((last.actor.workspace for last in view.log.latest([stream])), None)
-
-
-def _encode(answer: object) -> str:
-    return msgspec.json.encode(answer).decode()

@@ -5,6 +5,7 @@ or a union at the root.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -30,13 +31,24 @@ def input_schema(inputs: type[Inputs]) -> Schema:
     return _plain(schema | {"properties": dict(in_order)}, schema.get("$defs", {}), is_input=True)
 
 
-def output_schema(success: Any, refusal: Any) -> Schema:
+def output_schema(success: Any, refusal: Any, *, fences_text: bool = True) -> Schema:
     """Admits a refusal too, because strict clients validate those against it."""
     choices, definitions = msgspec.json.schema_components([success, refusal], ref_template="{name}")
+    if not fences_text:
+        definitions["Untrusted"] = {"type": "string"}
     return {
         "type": "object",
-        "anyOf": [_plain(choice, definitions, is_input=False) for choice in choices],
+        "anyOf": [_outline(_plain(choice, definitions, is_input=False)) for choice in choices],
     }
+
+
+def _outline(schema: Schema, levels: int = 2) -> Schema:
+    """Spells out an answer and the objects in it, and no deeper: every chat pays for the list."""
+    properties = schema.get("properties")
+    if properties and (not levels or "untrusted" in properties):
+        return {"type": "object"}
+    inner = partial(_outline, levels=levels - bool(properties))
+    return {key: _descend(key, value, inner) for key, value in schema.items()}
 
 
 def _plain(schema: Schema, definitions: dict[str, Schema], *, is_input: bool) -> Schema:

@@ -1,6 +1,10 @@
 """All that a connector needs to declare its records and actions. `countermand.kit` includes it."""
 
+from countermand.domain.access.authority import Authority
 from countermand.domain.access.needs import Module, Need
+from countermand.domain.access.rates import HOUR, MINUTE, Rate, on_every_plan, runaway_thresholds
+from countermand.domain.changes.cards import Card, Item, ItemStatus, Problem, RecordChange
+from countermand.domain.changes.change import UNDO_WINDOW
 from countermand.domain.changes.editing import Items, batch_of, creates, new_record, updates
 from countermand.domain.changes.fields import (
     Amount,
@@ -36,15 +40,20 @@ from countermand.domain.changes.plans import (
 from countermand.domain.changes.records import Record, Values, is_id, kind_of
 from countermand.domain.inputs import Currency, Figure, Inputs, IsoDay, Line, Nested, Prose, Whole
 from countermand.domain.refusals import Candidate, Reason, Refusal, invalid, not_found, refused
-from countermand.domain.text import Untrusted, fence, match_key
+from countermand.domain.text import Untrusted, counted, fence, match_key
 
 __all__ = [
+    "HOUR",
+    "MINUTE",
     "PERSON",
+    "UNDO_WINDOW",
     "Action",
     "Amount",
     "AnyAction",
+    "Authority",
     "Batch",
     "Candidate",
+    "Card",
     "Choice",
     "Converted",
     "Create",
@@ -57,6 +66,8 @@ __all__ = [
     "Identifier",
     "Inputs",
     "IsoDay",
+    "Item",
+    "ItemStatus",
     "Items",
     "Kind",
     "Line",
@@ -69,9 +80,12 @@ __all__ = [
     "Number",
     "Owner",
     "Plan",
+    "Problem",
     "Prose",
+    "Rate",
     "Reason",
     "Record",
+    "RecordChange",
     "Records",
     "Reference",
     "References",
@@ -86,6 +100,7 @@ __all__ = [
     "Withheld",
     "as_number",
     "batch_of",
+    "counted",
     "creates",
     "fence",
     "invalid",
@@ -94,6 +109,8 @@ __all__ = [
     "match_key",
     "new_record",
     "not_found",
+    "on_every_plan",
     "refused",
+    "runaway_thresholds",
     "updates",
 ]

@@ -2,8 +2,12 @@
 
 import re
 import unicodedata
+from typing import Any, TypedDict
 
-Untrusted = dict[str, str]
+
+class Untrusted(TypedDict):
+    untrusted: str
+
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Chinese and Japanese put no spaces between words, so each of their characters stands alone.
@@ -14,6 +18,17 @@ MAX_WORD_LENGTH = 40
 
 def fence(text: str) -> Untrusted:
     return {"untrusted": text}
+
+
+def unfenced(answer: Any) -> Any:
+    """Plain JSON values, with each fence replaced by its text."""
+    if isinstance(answer, list | tuple):
+        return [unfenced(item) for item in answer]
+    if not isinstance(answer, dict):
+        return answer
+    if "untrusted" in answer:
+        return answer["untrusted"]
+    return {name: unfenced(value) for name, value in answer.items()}
 
 
 def match_key(text: str) -> str:

@@ -49,6 +49,7 @@ def member() -> None:
 @_seat_option
 @_sees_option
 @click.option("--owner", metavar="PERSON", help="An imported owner whose records become theirs.")
+@click.option("--consultant", "via_portal", is_flag=True, help="They reach it as a client account.")
 @_stdin_option
 @workspace_option
 @on_store(creates=True)

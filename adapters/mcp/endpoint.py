@@ -1,5 +1,6 @@
 """POST /mcp, as a bare ASGI handler: request and response objects cost more than a read does."""
 
+import logging
 from typing import Any
 
 from litestar.types import HTTPScope, Receive, Send
@@ -15,6 +16,8 @@ from countermand.application.access.metering import paused
 from countermand.application.gateway import Gateway
 from countermand.application.limiter import Exceeded
 from countermand.domain.refusals import Refusal
+
+logger = logging.getLogger(__name__)
 
 
 class Endpoint:
@@ -65,6 +68,10 @@ class Endpoint:
             envelope["result"] = await self._methods.answer(request, caller, limited)
         except ProtocolError as error:
             return Reply(error.status, envelope | {"error": error.error})
+        except Exception:
+            logger.exception("An MCP request failed")
+            fault = ProtocolError(wire.INTERNAL_ERROR, "Something went wrong in the server.")
+            return Reply(200, envelope | {"error": fault.error})
         return Reply(200, envelope)
 
     def _unauthorized(self, error: str | None, description: str) -> Reply:

@@ -17,7 +17,7 @@ from countermand.domain.refusals import Reason, Refusal
 
 Result = dict[str, Any]
 
-_CAPABILITIES: Result = {"tools": {}, "prompts": {}, "resources": {}}
+_CAPABILITIES: Result = {"tools": {}, "prompts": {}}
 _EMPTY_LISTS = {
     "prompts/list": "prompts",
     "resources/list": "resources",
@@ -103,7 +103,9 @@ def describe(tool: AnyTool, dialect: Dialect) -> Result:
         "title": tool.title,
         "description": tool.description,
         "inputSchema": input_schema(tool.inputs),
-        "outputSchema": output_schema(tool.output, dialect.refusal_type),
+        "outputSchema": output_schema(
+            tool.output, dialect.refusal_type, fences_text=dialect.fences_text
+        ),
         "annotations": {
             "readOnlyHint": hints.read_only and not tool.open_world,
             "destructiveHint": hints.destructive,

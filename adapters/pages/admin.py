@@ -39,13 +39,16 @@ async def admin_page(
     now = visit.engine.clock()
 
     def query(view: View) -> dict[str, Any]:
-        members = view.access.members(workspace.id)
-        ids = [member.user for member in members]
-        standing = standing_connections(view, ids, now)
+        members = {member.user: member for member in view.access.members(workspace.id)}
+        standing = [
+            found
+            for found in standing_connections(view, members, now)
+            if found.connection.reaches(members[found.user.id])
+        ]
         in_use = [found.connection.app.id for found in standing]
         return {
-            "members": members,
-            "users": view.access.users(ids),
+            "members": list(members.values()),
+            "users": view.access.users(members),
             "invitations": [i for i in view.access.invitations(workspace.id) if i.expires_at > now],
             "standing": standing,
             "apps": _KNOWN_APPS

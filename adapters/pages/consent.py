@@ -52,6 +52,7 @@ async def consent_page(visit: Visit, refusal: Refusal | None = None) -> AnyRespo
     user = visit.user
     request = await _open_request(visit)
     callback = request.callback
+    memberships = await visit.engine.store.read(lambda view: view.access.memberships(user.id))
     return visit.page(
         "consent",
         leaves_site=True,
@@ -61,7 +62,9 @@ async def consent_page(visit: Visit, refusal: Refusal | None = None) -> AnyRespo
         destination=urlsplit(callback.redirect_uri),
         is_loopback=redirects.is_loopback(callback.redirect_uri),
         asks_to_write=request.asks_to_write,
-        memberships=await visit.engine.store.read(lambda view: view.access.memberships(user.id)),
+        memberships=[
+            (w, member) for w, member in memberships if visit.site.connector.reaches(member)
+        ],
     )
 
 

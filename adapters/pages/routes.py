@@ -7,7 +7,7 @@ from litestar import Response, get, route
 from litestar.handlers import HTTPRouteHandler
 from litestar.types import Method
 
-from countermand.adapters.pages import account, admin, apps, consent
+from countermand.adapters.pages import account, admin, apps, consent, records
 from countermand.adapters.pages.visit import SignInNeeded, Visit
 from countermand.adapters.web.forms import AnyRequest
 from countermand.adapters.web.replies import AnyResponse
@@ -28,6 +28,7 @@ _PAGES: list[tuple[Method, str, Page]] = [
     ("GET", "/oauth/error", consent.limited_page),
     ("GET", "/oauth/consent", consent.consent_page),
     ("POST", "/oauth/consent", consent.decide),
+    ("GET", "/records/{record:str}", records.record_page),
     ("GET", "/settings/apps", apps.apps_page),
     ("POST", "/settings/apps", apps.change_app),
     ("GET", "/settings/password", account.password_page),

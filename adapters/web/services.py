@@ -17,6 +17,6 @@ class Services:
         self.engine = engine
         self.site = site
         self.limiter = limiter
-        self.gateway = Gateway(engine, connector, limiter)
+        self.gateway = Gateway(engine, connector, limiter, site.origin)
         self.clients = Clients(engine, connector, documents, settings.app_schemes)
         self.grants = Grants(engine, connector, timedelta(seconds=settings.refresh_grace_seconds))

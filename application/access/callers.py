@@ -89,5 +89,6 @@ class Callers:
         authorities = {
             workspace.id: Authority(workspace, member, connection)
             for workspace, member in view.access.memberships(connection.user)
+            if connection.reaches(member)
         }
         return Caller(connection, authorities, token.expires_at)

@@ -44,9 +44,12 @@ def check_approval(transaction: Transaction, connector: Connector, approval: App
         raise invalid("areas", f"should be among {', '.join(connector.areas)}")
     # Read so that a password change or a removal at this very moment cannot miss the connection.
     transaction.load(approval.user, users.evolve)
-    if approval.workspace and not transaction.load(
+    if approval.workspace is None:
+        return
+    member = transaction.load(
         members.member_stream(approval.workspace, approval.user), members.evolve
-    ):
+    )
+    if member is None or not connector.reaches(member):
         raise Refusal(
             Reason.WORKSPACE_NOT_FOUND,
             "The person is not a member of that workspace.",
@@ -64,6 +67,7 @@ def open_connection(transaction: Transaction, connector: Connector, approval: Ap
         approval.app,
         approval.consent,
         connector.dialect.connections_outlive_workspace,
+        connector.dialect.reaches_client_accounts,
     )
     transaction.record(connection, [opened])
     return connection
@@ -130,7 +134,7 @@ def _may_manage(transaction: Transaction, connection: Connection) -> bool:
         transaction.load(members.member_stream(actor.workspace or "", user), members.evolve)
         for user in (actor.user or "", connection.user)
     )
-    return admin is not None and admin.role == "admin" and owner is not None
+    return admin is not None and admin.role == "admin" and bool(owner and connection.reaches(owner))
 
 
 class Standing(NamedTuple):

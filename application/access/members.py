@@ -41,6 +41,7 @@ class Terms(Inputs):
 class NewMember(Terms):
     email: EmailAddress
     name: Line | None = None
+    via_portal: bool = False
     owner: Line | None = None
     """An owner without a sign-in, whose records become this member's."""
 
@@ -91,7 +92,9 @@ def join(
 
     lens = Lens(transaction.view, Authority(workspace), engine.kinds)
     (person,) = apply_unpreviewed(transaction, lens, "add_member", plan).steps
-    member = Member(workspace.id, user.id, person.id, new.role, new.has_seat, new.sees)
+    member = Member(
+        workspace.id, user.id, person.id, new.role, new.has_seat, new.sees, new.via_portal
+    )
     members.check_roster(workspace, roster, [*roster, member])
     transaction.record(stream, [MemberJoined(member)])
     return member

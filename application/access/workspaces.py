@@ -71,6 +71,11 @@ def administered(transaction: Transaction) -> Workspace:
     return workspace
 
 
+def workspace_of(stream: str, view: View) -> str | None:
+    """Where a record or a change belongs."""
+    return next((last.actor.workspace for last in view.log.latest([stream])), None)
+
+
 async def find_workspace(engine: Engine, reference: str | None) -> Workspace:
     """By id or name; with neither, the store's only one."""
     return await engine.store.read(partial(_find, reference))

@@ -37,15 +37,18 @@ class PastChange(Struct, frozen=True, omit_defaults=True):
     card: Card | None = None
 
 
-def recent_changes(
-    call: Call, view: View, pager: Pager, *, everyone: bool, detailed: bool
-) -> Page[PastChange]:
+def changes_by(call: Call, *, everyone: bool) -> ActivityFilter:
     if everyone and not call.authority.oversees:
         raise refusal_for(Reason.PERMISSION_DENIED)
     actor = call.actor
-    wanted = ActivityFilter(
-        actor.workspace, actor.connector, None if everyone else actor.user, "change.applied"
-    )
+    user = None if everyone else actor.user
+    return ActivityFilter(actor.workspace, actor.connector, user, "change.applied")
+
+
+def recent_changes(
+    call: Call, view: View, pager: Pager, *, everyone: bool, detailed: bool
+) -> Page[PastChange]:
+    wanted = changes_by(call, everyone=everyone)
     positions = view.activity.positions(
         wanted, newest_first=True, after=pager.after_number, limit=pager.limit + 1
     )

@@ -2,7 +2,8 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import Annotated, Generic, TypeVar
 
 import msgspec
@@ -31,7 +32,8 @@ class Page(Struct, Generic[T], frozen=True):
 
 
 class Pager:
-    def __init__(self, tool: str, workspace: str, inputs: Paged) -> None:
+    def __init__(self, workspace: str, inputs: Paged) -> None:
+        tool = type(inputs).__name__  # Each tool has an input class of its own.
         filters = inputs.model_dump_json(exclude=_NOT_FILTERS)
         self._binding = hashlib.sha256(f"{tool} {workspace} {filters}".encode()).hexdigest()[:12]
         self.limit = inputs.limit
@@ -51,6 +53,11 @@ class Pager:
         rows = found[: self.limit]
         cursor = self._encode(rows[-1][0]) if len(found) > self.limit else None
         return Page([item for _, item in rows], cursor)
+
+    def page_of_all(self, everything: Iterable[tuple[Place, T]]) -> Page[T]:
+        """For a listing that is held whole, in any order, with text for keys."""
+        after = tuple(map(str, self.after or ()))
+        return self.page(sorted((row for row in everything if row[0] > after), key=itemgetter(0)))
 
     def _encode(self, place: Place) -> str:
         packed = msgspec.msgpack.encode((self._binding, *place))

@@ -57,6 +57,8 @@ class SearchQueries(Protocol):
     ) -> list[tuple[Place, Record]]:
         """Records that have a word starting with each of the text's, closest names first."""
 
+    def count(self, within: Sequence[Selection], text: str) -> int: ...
+
 
 class ActivityFilter(Struct, frozen=True):
     workspace: str | None = None
@@ -67,6 +69,8 @@ class ActivityFilter(Struct, frozen=True):
 
 class ActivityQueries(Protocol):
     """Says where in the log to look. What happened there is read from the log itself."""
+
+    def count(self, wanted: ActivityFilter) -> int: ...
 
     def positions(
         self, wanted: ActivityFilter, *, newest_first: bool, after: int | None, limit: int

@@ -1,25 +1,35 @@
 """Signal, the CRM connector."""
 
-from countermand.application.connector import Connector
-from countermand.application.signal.change_tools import CHANGE_TOOLS
-from countermand.application.signal.conventions import DIALECT
-from countermand.application.signal.limits import RATES
-from countermand.application.signal.list_tools import LIST_TOOLS
-from countermand.application.signal.read_tools import READ_TOOLS
+from typing import Any
+
+from countermand.application.kit import Call, Condition, Lens, standard_connector
+from countermand.application.signal.deals import LIST_DEALS, WON_DEALS
+from countermand.domain.kit import Record, fence
 from countermand.domain.signal.actions import ACTIONS, first_pipeline
 from countermand.domain.signal.kinds import ACCOUNT, AREAS, CONTACT, DEAL
 from countermand.domain.signal.sample import sample_data
-from countermand.domain.signal.stages import PIPELINE, STAGE
+from countermand.domain.signal.stages import PIPELINE, STAGE, in_order
 
-SIGNAL = Connector(
-    name="signal",
-    title="Signal",
+
+def _with_stages(call: Call, lens: Lens, pipeline: Record) -> dict[str, Any]:
+    stages = lens.every(lens.select(STAGE, Condition("pipeline", "any_of", [pipeline.id])))
+    return {
+        "stages": [
+            {"id": stage.id, "name": fence(stage.name), "status": stage.values["status"]}
+            for stage in in_order(stages)
+        ]
+    }
+
+
+SIGNAL = standard_connector(
+    "signal",
+    "Signal",
     kinds=[ACCOUNT, CONTACT, DEAL, PIPELINE, STAGE],
     actions=ACTIONS,
-    tools=[*READ_TOOLS, *LIST_TOOLS, *CHANGE_TOOLS],
+    more_tools=[LIST_DEALS],
+    derived={PIPELINE.name: _with_stages},
+    sources=[WON_DEALS],
     areas=AREAS,
-    dialect=DIALECT,
-    rates=RATES,
     set_up=first_pipeline,
     sample_data=sample_data,
     port_offset=0,

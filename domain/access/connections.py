@@ -8,6 +8,7 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from countermand.domain.access.members import Member
 from countermand.domain.events import Actor, Event, Recorded
 
 
@@ -53,6 +54,7 @@ class ConnectionOpened(Event, frozen=True):
     app: App
     consent: Consent
     outlives_workspace: bool = False
+    reaches_client_accounts: bool = False
 
 
 class ConnectionNarrowed(Event, frozen=True):
@@ -89,10 +91,14 @@ class Connection(Struct, frozen=True):
     consent: Consent
     outlives_workspace: bool
     """Goes on, in the person's other workspaces, when they leave that one."""
+    reaches_client_accounts: bool
     opened_at: datetime
     paused_because: str | None = None
     resumes: int = 0
     ended: bool = False
+
+    def reaches(self, member: Member) -> bool:
+        return self.reaches_client_accounts or not member.via_portal
 
     def actor(self, workspace: str | None) -> Actor:
         return Actor(self.app.name, self.user, self.id, self.connector, workspace)

@@ -22,6 +22,8 @@ class Member(Struct, frozen=True):
     role: Role
     has_seat: bool = True
     sees: Visibility = "all"
+    via_portal: bool = False
+    """A consultant, who reaches the workspace as a client account."""
 
     @property
     def oversees(self) -> bool:

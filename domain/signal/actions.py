@@ -110,7 +110,7 @@ _EDIT_STAGE = updates(
 
 
 def update_stage(inputs: Inputs, records: Records) -> Plan:
-    plan = _EDIT_STAGE.plan(inputs, records)
+    plan = _EDIT_STAGE.plan_one(inputs, records)
     match plan.steps:
         case [Edit(record=stage, values={"name": str(name)})]:
             stages = stages_of(stage.values["pipeline"], records)

@@ -1,6 +1,6 @@
 """Activity: an index of everything that was done. Names and cards stay in the log alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
 from msgspec.structs import asdict
@@ -38,18 +38,30 @@ class ActivityTables:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
 
+    def count(self, wanted: ActivityFilter) -> int:
+        tests = _tests(wanted)
+        rows = self._tables.rows(f"SELECT count(*) {self._source(tests)}", [*tests.values()])
+        return int(rows[0][0])
+
     def positions(
         self, wanted: ActivityFilter, *, newest_first: bool, after: int | None, limit: int
     ) -> list[int]:
-        tests: dict[str, Any] = {f'"{name}"=?': v for name, v in asdict(wanted).items() if v}
+        tests = _tests(wanted)
         if after is not None:
             tests["position<?" if newest_first else "position>?"] = after
         rows = self._tables.rows(
-            f"SELECT position FROM {self._tables[ACTIVITY]} WHERE {' AND '.join(tests) or 'TRUE'}"
+            f"SELECT position {self._source(tests)}"
             f" ORDER BY position {'DESC' if newest_first else 'ASC'} LIMIT ?",
             [*tests.values(), limit],
         )
         return [position for (position,) in rows]
+
+    def _source(self, tests: Iterable[str]) -> str:
+        return f"FROM {self._tables[ACTIVITY]} WHERE {' AND '.join(tests) or 'TRUE'}"
+
+
+def _tests(wanted: ActivityFilter) -> dict[str, Any]:
+    return {f'"{name}"=?': value for name, value in asdict(wanted).items() if value}
 
 
 def _row(recorded: Recorded) -> Row:

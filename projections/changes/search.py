@@ -52,6 +52,21 @@ class SearchTables:
     def page(
         self, within: Sequence[Selection], text: str, after: Place | None, limit: int
     ) -> list[tuple[Place, Record]]:
+        matches, parameters = self._matches(within, text)
+        places = self._tables.rows(
+            f"{matches} SELECT rank, id FROM ranked"
+            " WHERE (rank, id) > (?, ?) ORDER BY rank, id LIMIT ?",
+            [*parameters, *(after or (-1, "")), limit],
+        )
+        found = self._records.get(within[0].workspace, [record_id for _, record_id in places])
+        return [((rank, record_id), found[record_id]) for rank, record_id in places]
+
+    def count(self, within: Sequence[Selection], text: str) -> int:
+        matches, parameters = self._matches(within, text)
+        return int(self._tables.rows(f"{matches} SELECT count(*) FROM ranked", parameters)[0][0])
+
+    def _matches(self, within: Sequence[Selection], text: str) -> tuple[str, list[Any]]:
+        """A WITH clause that defines `ranked`, and its parameters."""
         workspace, name, wanted = within[0].workspace, match_key(text), sorted(words(text))
         holders = (
             f"SELECT record FROM {self._tables[WORDS]} WHERE word>=? AND word<? AND workspace=?"
@@ -73,11 +88,8 @@ class SearchTables:
                 f"{prefix}:",
                 f"{prefix};",
             ]
-        places = self._tables.rows(
-            f"WITH hits AS MATERIALIZED ({' INTERSECT '.join([holders] * len(wanted))})"
-            f" SELECT rank, id FROM ({' UNION ALL '.join(ranked)}) AS ranked"
-            " WHERE (rank, id) > (?, ?) ORDER BY rank, id LIMIT ?",
-            [*parameters, *(after or (-1, "")), limit],
+        hits = " INTERSECT ".join([holders] * len(wanted))
+        return (
+            f"WITH hits AS MATERIALIZED ({hits}), ranked AS ({' UNION ALL '.join(ranked)})",
+            parameters,
         )
-        found = self._records.get(workspace, [record_id for _, record_id in places])
-        return [((rank, record_id), found[record_id]) for rank, record_id in places]

@@ -95,17 +95,17 @@ def test_fetch_takes_only_ids(world, assistant):
         assistant.refused("not_found", "fetch", id=id_)
 
 
-def test_a_change_can_be_fetched_however_large_its_card(assistant):
+def test_a_change_can_be_fetched_however_large_its_card(world, assistant):
     def filled(letter):
         return dict.fromkeys("abcde", letter * 10_000)
 
     deal = assistant.create("deal", name="Pilot", custom_fields=filled("x"))
-    large = assistant.change("update_deal", deal=deal, custom_fields=filled("y"))
+    large = world.edit_by_hand("update_deal", deal=deal, custom_fields=filled("y"))
     small = assistant.change("update_deal", deal=deal, amount=1)
 
     assert assistant.call("fetch", id=small["change_id"])["card"] == small["card"]
-    assistant.refused("too_large", "fetch", id=large["change_id"], response_format="detailed")
-    assert assistant.call("fetch", id=large["change_id"])["status"] == "applied"
+    assistant.refused("too_large", "fetch", id=large.change_id, response_format="detailed")
+    assert assistant.call("fetch", id=large.change_id)["status"] == "applied"
 
 
 def test_a_hidden_record_reads_as_a_missing_one(world, assistant):

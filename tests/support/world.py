@@ -141,7 +141,7 @@ class World:
                 operator(member.workspace),
                 self.system.connectors[connector],
                 Approval(member.user, consent=Consent(may_write, areas), **approval),
-                timedelta(days=365),
+                timedelta(days=3650),
             )
         )
         return self.assistant(issued.token, connector, issued.connection)

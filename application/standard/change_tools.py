@@ -13,7 +13,7 @@ from countermand.application.changes.paging import Paged, Pager
 from countermand.application.changes.receipts import Receipt
 from countermand.application.connector import Call, Tool, ToolKind
 from countermand.application.schemas import input_schema
-from countermand.application.signal.conventions import FENCE_NOTE, Format, InWorkspace
+from countermand.application.standard.conventions import FENCE_NOTE, Format, InWorkspace
 from countermand.domain.access.needs import Need
 from countermand.domain.changes.plans import AnyAction
 from countermand.domain.inputs import Line, Nested
@@ -76,7 +76,7 @@ def _offer(action: AnyAction, *, in_full: bool) -> OfferedAction:
 
 
 class PreviewChange(InWorkspace):
-    action: Line = Field(description="A name from list_change_actions, such as update_deal.")
+    action: Line = Field(description="A name from list_change_actions.")
     fields: Nested[dict[str, Any]] = Field(description="The action's fields.")
 
 
@@ -114,7 +114,7 @@ class PastChanges(Struct, frozen=True):
 
 
 async def list_changes(call: Call, inputs: ListChanges) -> PastChanges:
-    pager = Pager("list_changes", call.authority.workspace.id, inputs)
+    pager = Pager(call.authority.workspace.id, inputs)
     everyone, detailed = inputs.by == "everyone", inputs.response_format == "detailed"
 
     def query(lens: Lens) -> PastChanges:

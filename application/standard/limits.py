@@ -1,11 +1,11 @@
-"""Signal's rate limits, for the Launch, Drive and Command plans."""
+"""The standard rate limits, for the Launch, Drive and Command plans."""
 
 from countermand.domain.access.rates import HOUR, MINUTE, Rate, by_plan, runaway_thresholds
 
 _CALLS = Rate("calls", "connection", MINUTE, by_plan(60, 120, 240))
 _CHANGES = Rate("changes", "person", HOUR, by_plan(150, 300, 600))
 
-RATES = [
+STANDARD_RATES = [
     _CALLS,
     Rate("calls", "person", MINUTE, by_plan(120, 240, 480)),
     Rate("changes", "connection", MINUTE, by_plan(15, 30, 60)),

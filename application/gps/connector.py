@@ -1,0 +1,34 @@
+"""GPS, the planning connector."""
+
+from countermand.application.gps.conventions import DIALECT, RATES
+from countermand.application.gps.lists import LIST_TOOLS
+from countermand.application.gps.objectives import lateness, standing
+from countermand.application.gps.organizations import ORGANIZATION_TOOLS
+from countermand.application.gps.previewed_tools import PREVIEWED_TOOLS
+from countermand.application.gps.read_tools import READ_TOOLS
+from countermand.application.gps.scorecard import SCORECARD
+from countermand.application.gps.write_tools import WRITE_TOOLS
+from countermand.application.kit import Connector
+from countermand.domain.gps.actions import ACTIONS
+from countermand.domain.gps.kinds import ACTION, KINDS, OBJECTIVE
+from countermand.domain.gps.sample import sample_data
+
+GPS = Connector(
+    name="gps",
+    title="GPS",
+    kinds=KINDS,
+    actions=ACTIONS,
+    tools=[
+        *ORGANIZATION_TOOLS,
+        SCORECARD,
+        *READ_TOOLS,
+        *LIST_TOOLS,
+        *WRITE_TOOLS,
+        *PREVIEWED_TOOLS,
+    ],
+    dialect=DIALECT,
+    rates=RATES,
+    derived={OBJECTIVE.name: standing, ACTION.name: lateness},
+    sample_data=sample_data,
+    port_offset=1,
+)

@@ -1,0 +1,122 @@
+"""A list tool for each kind, with filters derived from its fields."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import Field, create_model
+
+from countermand.application.gps.conventions import DATA_NOTE, given_item
+from countermand.application.gps.objectives import standing
+from countermand.application.gps.paging import Listing, page_answer, page_type
+from countermand.application.kit import (
+    Call,
+    Condition,
+    Lens,
+    Order,
+    Page,
+    Pager,
+    Selection,
+    Tool,
+    ToolKind,
+    by_range,
+    by_references,
+    reference_filters,
+    show,
+)
+from countermand.domain.gps import kinds
+from countermand.domain.gps.pace import Status
+from countermand.domain.kit import PERSON, Choice, IsoDay, Kind, Record
+
+
+def lists(
+    kind: Kind, key: str, description: str, order: Order, dated_by: str | None = None
+) -> Tool[Any]:
+    references = reference_filters([kind])
+    has_status = isinstance(status := kind.declared.get("status"), Choice)
+    filters = dict(references)
+    if isinstance(status, Choice):
+        filters["status"] = (status.inputs()["status"] | None, None)
+    if kind is kinds.OBJECTIVE:
+        filters["status"] = (Status | None, None)
+    if dated_by:
+        for end, word in (("from_date", "Earliest"), ("to_date", "Latest")):
+            filters[end] = (
+                IsoDay | None,
+                Field(None, description=f"{word} {dated_by}, inclusive."),
+            )
+
+    def conditions(lens: Lens, inputs: Any) -> Iterator[Condition]:
+        yield from by_references(lens, kind, inputs, references)
+        if has_status and inputs.status:
+            yield Condition("status", "any_of", [inputs.status])
+        if dated_by:
+            yield from by_range(dated_by, inputs, "from_date", "to_date")
+
+    async def run(call: Call, inputs: Any) -> dict[str, Any]:
+        def query(lens: Lens) -> dict[str, Any]:
+            page, total = _page(
+                call, lens, lens.select(kind, *conditions(lens, inputs)), order, inputs
+            )
+            shown = show(call, lens, page.items, detailed=inputs.response_format == "detailed")
+            return page_answer(key, shown, total, page.next_cursor, lens.workspace)
+
+        return await call.read(query)
+
+    return Tool(
+        f"list_{key}",
+        title=f"List {kind.plural}",
+        description=f"{description} {DATA_NOTE}",
+        kind=ToolKind.READ,
+        need=kind.need,
+        inputs=create_model(f"list_{key}", __base__=Listing, **filters),
+        output=page_type(key),
+        run=run,
+        subject=given_item,
+    )
+
+
+def _page(
+    call: Call, lens: Lens, selection: Selection, order: Order, inputs: Any
+) -> tuple[Page[Record], int]:
+    pager, records = Pager(lens.workspace, inputs), lens.view.records
+    if selection.kind is kinds.OBJECTIVE and inputs.status:
+        # The status depends on today and on live sources, so no table holds it.
+        matching = [
+            o for o in lens.every(selection) if standing(call, lens, o)["status"] == inputs.status
+        ]
+        return pager.page_of_all((("", found.id), found) for found in matching), len(matching)
+    page = pager.page(records.page(selection, order, pager.after, pager.limit + 1))
+    return page, records.tally(selection).count
+
+
+_NEWEST_FIRST = Order("date", descending=True)
+
+LIST_TOOLS = [
+    lists(kinds.GOAL, "goals", "The plan's goals, oldest first.", Order()),
+    lists(
+        kinds.OBJECTIVE,
+        "objectives",
+        "Objectives, each with its current value and its status against pace.",
+        Order(),
+        "period_end",
+    ),
+    lists(kinds.CHECK_IN, "check_ins", "Check-ins, latest first.", _NEWEST_FIRST, "date"),
+    lists(kinds.ACTION, "actions", "Actions, soonest due first.", Order("due_date"), "due_date"),
+    lists(kinds.MEETING, "meetings", "Meetings, latest first.", _NEWEST_FIRST, "date"),
+    lists(kinds.POSITION, "positions", "The org chart: who holds what, under whom.", Order()),
+    lists(
+        kinds.TIMESHEET_ENTRY,
+        "timesheet_entries",
+        "Time logged, latest first: the person's own, or for admins and auditors everyone's.",
+        _NEWEST_FIRST,
+        "date",
+    ),
+    lists(
+        kinds.FILE,
+        "files",
+        "Files by name, type and date; never their contents.",
+        _NEWEST_FIRST,
+        "date",
+    ),
+    lists(PERSON, "people", "The people whom items can be given to.", Order("name")),
+]

@@ -1,0 +1,54 @@
+"""What is derived as GPS's records are shown: a synced value, the pace, and what is overdue."""
+
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from countermand.application.gps.conventions import in_our_words
+from countermand.application.kit import Call, Lens, Question, Reading
+from countermand.domain.gps.pace import pace_of
+from countermand.domain.gps.sync import window
+from countermand.domain.kit import Reason, Record, Refusal, Values, as_number, invalid
+
+
+def today(call: Call) -> date:
+    return call.engine.clock().date()
+
+
+def read_source(call: Call, lens: Lens, objective: Values) -> Reading:
+    source = call.engine.sources.get(objective["sync_source"] or "")
+    if source is None:
+        choices = ", ".join([*call.engine.sources, "none"])
+        raise invalid("source", "there is no such source", f"Use one of: {choices}.")
+    question = Question(*window(objective), objective.get("sync_currency"))
+    return source.read_as(objective["sync_as"], lens, question)
+
+
+def standing(call: Call, lens: Lens, objective: Record) -> dict[str, Any]:
+    """A synced value that can no longer be read is unknown, never the last one seen."""
+    derived: dict[str, Any] = {}
+    current: Decimal | None = Decimal(objective.values["current_value"])
+    if objective.get("sync_source"):
+        try:
+            reading = read_source(call, lens, objective.values)
+            current = reading.value
+            derived |= {"sync_leaves_out": reading.left_out} if reading.left_out else {}
+        except Refusal as refusal:
+            if refusal.reason is Reason.UNAVAILABLE:
+                raise
+            current = None
+            why = in_our_words(refusal.message)
+            derived["sync_problem"] = (
+                f"The source cannot be read as the person who set it up. {why}"
+            )
+    pace = pace_of(objective, current, today(call))
+    return {
+        "current_value": None if current is None else as_number(current),
+        **pace._asdict(),
+        **derived,
+    }
+
+
+def lateness(call: Call, lens: Lens, action: Record) -> dict[str, Any]:
+    is_due = (action.get("due_date") or "9") < today(call).isoformat()
+    return {"overdue": is_due and action.get("status") in ("open", "in_progress")}

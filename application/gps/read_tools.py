@@ -1,0 +1,140 @@
+"""Search, fetch, the templates and the changes made."""
+
+from typing import Any, Literal, TypedDict
+
+from msgspec import Struct
+from pydantic import Field, create_model
+
+from countermand.application.gps.conventions import DATA_NOTE, InOrganization, given_item
+from countermand.application.gps.paging import Listing, page_answer, page_type
+from countermand.application.kit import (
+    Call,
+    Format,
+    Lens,
+    Pager,
+    PastChange,
+    Tool,
+    ToolKind,
+    changes_by,
+    kinds_filter,
+    open_item,
+    recent_changes,
+    searchable,
+    show,
+)
+from countermand.domain.gps.kinds import KINDS, STRATEGY
+from countermand.domain.gps.templates import TEMPLATES
+from countermand.domain.kit import Line
+
+
+class Search(Listing):
+    query: Line = Field(description="Words, or their beginnings. An item must have them all.")
+    types: list[str] | None = None
+
+
+async def search(call: Call, inputs: Search) -> dict[str, Any]:
+    def query(lens: Lens) -> dict[str, Any]:
+        pager, index = Pager(lens.workspace, inputs), lens.view.search
+        within = searchable(call, lens, inputs.query, inputs.types)
+        page = pager.page(index.page(within, inputs.query, pager.after, pager.limit + 1))
+        shown = show(call, lens, page.items, detailed=inputs.response_format == "detailed")
+        total = index.count(within, inputs.query)
+        return page_answer("results", shown, total, page.next_cursor, lens.workspace)
+
+    return await call.read(query)
+
+
+class Fetch(InOrganization):
+    id: Line = Field(description="An item's or a change's id, such as objective:…")
+    response_format: Format = "concise"
+
+
+class Fetched(TypedDict):
+    id: str
+    organization_id: str
+
+
+async def fetch(call: Call, inputs: Fetch) -> dict[str, Any]:
+    detailed = inputs.response_format == "detailed"
+    item = await call.read(lambda lens: open_item(call, lens, inputs.id, detailed=detailed))
+    return item | {"organization_id": call.authority.workspace.id}
+
+
+class ListTemplates(Listing):
+    pass
+
+
+class ListedTemplate(Struct, frozen=True):
+    template: str
+    title: str
+    description: str
+    days: int
+    goals: list[str]
+
+
+async def list_templates(call: Call, inputs: ListTemplates) -> dict[str, Any]:
+    organization = call.authority.workspace.id
+    page = Pager(organization, inputs).page_of_all(
+        (("", name), ListedTemplate(name, t.title, t.description, t.days, list(t.goals)))
+        for name, t in TEMPLATES.items()
+    )
+    return page_answer("templates", page.items, len(TEMPLATES), page.next_cursor, organization)
+
+
+class ListChanges(Listing):
+    by: Literal["me", "everyone"] = Field("me", description="Admins and auditors see everyone's.")
+
+
+async def list_changes(call: Call, inputs: ListChanges) -> dict[str, Any]:
+    everyone, detailed = inputs.by == "everyone", inputs.response_format == "detailed"
+
+    def query(lens: Lens) -> dict[str, Any]:
+        pager = Pager(lens.workspace, inputs)
+        page = recent_changes(call, lens.view, pager, everyone=everyone, detailed=detailed)
+        total = lens.view.activity.count(changes_by(call, everyone=everyone))
+        return page_answer("changes", page.items, total, page.next_cursor, lens.workspace)
+
+    return await call.read(query)
+
+
+READ_TOOLS: list[Tool[Any]] = [
+    Tool(
+        "search",
+        title="Search the plan",
+        description=f"Finds items of any type by their words, closest titles first. {DATA_NOTE}",
+        kind=ToolKind.READ,
+        inputs=create_model("search", __base__=Search, types=kinds_filter(KINDS)),
+        output=page_type("results"),
+        run=search,
+    ),
+    Tool(
+        "fetch",
+        title="Open an item or a change",
+        description=f"One item by its id, or one change with its status and card. {DATA_NOTE}",
+        kind=ToolKind.READ,
+        inputs=Fetch,
+        output=Fetched,
+        run=fetch,
+        subject=given_item,
+    ),
+    Tool(
+        "list_strategy_templates",
+        title="List strategy templates",
+        description="Ready-made plans that preview_strategy_template can add.",
+        kind=ToolKind.READ,
+        need=STRATEGY,
+        inputs=ListTemplates,
+        output=page_type("templates", ListedTemplate),
+        run=list_templates,
+    ),
+    Tool(
+        "list_changes",
+        title="List recent changes",
+        description="Changes made in any chat or app, newest first, each with whether it can be"
+        f" undone now. {DATA_NOTE}",
+        kind=ToolKind.READ,
+        inputs=ListChanges,
+        output=page_type("changes", PastChange),
+        run=list_changes,
+    ),
+]

@@ -1,0 +1,125 @@
+"""The tools that make one change at once, and undo."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from msgspec import Struct
+from pydantic import Field, create_model
+
+from countermand.application.gps.conventions import InOrganization, given_item
+from countermand.application.kit import Call, Made, Receipt, Tool, ToolKind, make, undo
+from countermand.domain.gps import actions
+from countermand.domain.gps.progress import ALREADY_COUNTED, RECORD_PROGRESS
+from countermand.domain.kit import UNDO_WINDOW, AnyAction, Inputs, Line, as_number
+
+_RETRY_NOTE = "An identical call within 10 minutes is answered as a replay, not made twice."
+
+
+class Done(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    organization_id: str
+    id: str
+    title: str
+    change_id: str | None
+    summary: str
+    fields: list[Any]
+    replayed: bool
+    undo_until: datetime | None = None
+    url: str | None = None
+    current_value: float | None = None
+    already_counted: bool = False
+
+
+def in_organization(action: AnyAction, name: str) -> type[Inputs]:
+    return create_model(name, __base__=(InOrganization, action.inputs))
+
+
+def own_inputs(inputs: Inputs) -> dict[str, Any]:
+    return inputs.model_dump(exclude={"organization_id"}, exclude_unset=True)
+
+
+def undo_until(made: Made) -> datetime | None:
+    return made.at + UNDO_WINDOW if made.card.undoable else None
+
+
+def makes(action: AnyAction, title: str, kind: ToolKind, note: str = "") -> Tool[Any]:
+    async def run(call: Call, inputs: Inputs) -> Done:
+        # A replayed setting would answer with a value that someone may have changed since.
+        adds = kind is ToolKind.ADDS or getattr(inputs, "add", None) is not None
+        return _done(
+            call,
+            kind,
+            await make(call, action, action.inputs.parse(own_inputs(inputs)), keyed=adds),
+        )
+
+    note = _RETRY_NOTE if kind is ToolKind.ADDS else note
+    return Tool(
+        action.name,
+        title=title,
+        description=f"{action.description} {note}".strip(),
+        kind=kind,
+        need=action.need,
+        inputs=in_organization(action, action.name),
+        output=Done,
+        run=run,
+        subject=given_item,
+    )
+
+
+def _done(call: Call, kind: ToolKind, made: Made) -> Done:
+    main, card = next(iter(made.records.values())), made.card
+    already_counted = {"untrusted": ALREADY_COUNTED} in card.notes
+    value = None if main.get("sync_source") else main.get("current_value")
+    return Done(
+        organization_id=call.authority.workspace.id,
+        id=main.id,
+        title=main.name,
+        change_id=made.change,
+        summary=ALREADY_COUNTED if already_counted else card.summary,
+        fields=card.changes[0].fields if card.changes else [],
+        replayed=made.replayed,
+        undo_until=undo_until(made),
+        url=None if kind is ToolKind.REMOVES else call.url_of(main.id),
+        current_value=as_number(Decimal(value)) if value else None,
+        already_counted=already_counted,
+    )
+
+
+class UndoChange(InOrganization):
+    change_id: Line = Field(description="From a write's answer, or from list_changes.")
+
+
+async def undo_change(call: Call, inputs: UndoChange) -> Receipt:
+    return await undo(call, inputs.change_id)
+
+
+WRITE_TOOLS: list[Tool[Any]] = [
+    makes(actions.CREATE_GOAL, "Create a goal", ToolKind.ADDS),
+    makes(actions.UPDATE_GOAL, "Update a goal", ToolKind.REPLACES),
+    makes(actions.CREATE_OBJECTIVE, "Create an objective", ToolKind.ADDS),
+    makes(actions.UPDATE_OBJECTIVE, "Update an objective", ToolKind.REPLACES),
+    makes(
+        RECORD_PROGRESS,
+        "Record an objective's progress",
+        ToolKind.CHECK_IN,
+        "An identical add within 10 minutes is a replay, so give each real one its own external_id"
+        " or note.",
+    ),
+    makes(actions.CREATE_ACTION, "Create an action", ToolKind.ADDS),
+    makes(actions.UPDATE_ACTION, "Update an action", ToolKind.REPLACES),
+    makes(actions.CREATE_MEETING, "Create a meeting", ToolKind.ADDS),
+    makes(actions.UPDATE_MEETING, "Update a meeting", ToolKind.REPLACES),
+    makes(actions.UPDATE_POSITION, "Update a position", ToolKind.REPLACES),
+    makes(actions.REMOVE_EMPTY_POSITION, "Remove an empty position", ToolKind.REMOVES),
+    Tool(
+        "undo_change",
+        title="Undo a change",
+        description="Takes back all of a change made in the last 7 days; of a batch, exactly the"
+        " items applied. Later additions and edits to other fields stay. Safe to retry.",
+        kind=ToolKind.REPLACES,
+        inputs=UndoChange,
+        output=Receipt,
+        run=undo_change,
+        subject=given_item,
+    ),
+]

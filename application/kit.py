@@ -1,0 +1,84 @@
+"""All that a connector needs to declare itself and its tools. `countermand.kit` includes it."""
+
+from countermand.application.access.callers import Caller
+from countermand.application.changes.applying import change_of, preview
+from countermand.application.changes.direct import Made, make, make_previewed
+from countermand.application.changes.filters import (
+    by_range,
+    by_references,
+    kinds_filter,
+    reference_filters,
+)
+from countermand.application.changes.finding import open_item, searchable, show
+from countermand.application.changes.history import PastChange, changes_by, recent_changes
+from countermand.application.changes.lens import Lens
+from countermand.application.changes.paging import Page, Paged, Pager
+from countermand.application.changes.queries import Condition, Order, Selection
+from countermand.application.changes.receipts import Receipt
+from countermand.application.changes.undoing import undo
+from countermand.application.connector import (
+    AnyTool,
+    Call,
+    ConnectionTool,
+    Connector,
+    Dialect,
+    Reach,
+    Tool,
+    ToolKind,
+)
+from countermand.application.sources import Question, Reading, Source
+from countermand.application.standard.connector import standard_connector
+from countermand.application.standard.conventions import (
+    FENCE_NOTE,
+    Format,
+    InWorkspace,
+    ShownRecord,
+)
+from countermand.application.standard.listing import Listed, Listing, listed_page
+
+__all__ = [
+    "FENCE_NOTE",
+    "AnyTool",
+    "Call",
+    "Caller",
+    "Condition",
+    "ConnectionTool",
+    "Connector",
+    "Dialect",
+    "Format",
+    "InWorkspace",
+    "Lens",
+    "Listed",
+    "Listing",
+    "Made",
+    "Order",
+    "Page",
+    "Paged",
+    "Pager",
+    "PastChange",
+    "Question",
+    "Reach",
+    "Reading",
+    "Receipt",
+    "Selection",
+    "ShownRecord",
+    "Source",
+    "Tool",
+    "ToolKind",
+    "by_range",
+    "by_references",
+    "change_of",
+    "changes_by",
+    "kinds_filter",
+    "listed_page",
+    "make",
+    "make_previewed",
+    "open_item",
+    "preview",
+    "recent_changes",
+    "reference_filters",
+    "searchable",
+    "show",
+    "standard_connector",
+    "undo",
+]

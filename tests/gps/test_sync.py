@@ -1,0 +1,123 @@
+import pytest
+
+from tests.gps.helpers import token_for, value_of
+
+QUARTER = {"objective": "Revenue", "from_date": "2017-04-01", "to_date": "2017-06-30"}
+
+
+@pytest.fixture
+def crm(world, gps):
+    crm = world.connect()
+    for name, amount, stage, day in [
+        ("First day", 100, "Won", "2017-04-01"),
+        ("Last day", 20.5, "Won", "2017-06-30"),
+        ("Too late", 3000, "Won", "2017-07-01"),
+        ("Lost", 4000, "Lost", "2017-05-01"),
+        ("Open", 5000, "Proposal", "2017-05-01"),
+    ]:
+        crm.create("deal", name=name, amount=amount, stage=stage, close_date=day)
+    return crm
+
+
+def sync(gps, **fields):
+    return gps.call(
+        "set_objective_sync",
+        preview_token=token_for(gps, "preview_objective_sync", **QUARTER | fields),
+    )
+
+
+def test_each_won_deal_in_the_period_counts_once_however_often_it_is_synced(gps, crm, revenue):
+    assert gps.call("preview_objective_sync", **QUARTER)["source"] == {
+        "value": 120.5,
+        "records": 2,
+        "leaves_out": [],
+    }
+    assert value_of(gps, revenue) == 0
+
+    assert sync(gps)["objective"]["current_value"] == 120.5
+    assert sync(gps)["summary"].startswith("Changes nothing")
+
+    assert value_of(gps, revenue) == 120.5
+    sync(gps, measure="count")
+    assert value_of(gps, revenue) == 2
+
+
+def test_it_is_corrected_when_a_deal_is_won_changed_reopened_or_undone(gps, crm, revenue):
+    sync(gps)
+    receipts, values = [], []
+    for action, fields in [
+        ("move_deal_stage", {"deal": "Open", "stage": "Won"}),
+        ("update_deal", {"deal": "Last day", "amount": 30}),
+        ("move_deal_stage", {"deal": "First day", "stage": "Proposal"}),
+    ]:
+        receipts.append(crm.change(action, **fields))
+        values.append(value_of(gps, revenue))
+    for receipt in receipts:
+        crm.undo(receipt)
+
+    assert [*values, value_of(gps, revenue)] == [5120.5, 5130, 5030, 120.5]
+
+
+def test_other_currencies_and_undated_deals_are_left_out_and_said_to_be(gps, crm, revenue):
+    crm.create("deal", name="Euros", amount=7, currency="EUR", stage="Won", close_date="2017-05-01")
+    crm.create("deal", name="Undated", amount=9, stage="Won")
+    sync(gps)
+
+    found = gps.call("fetch", id=revenue)
+
+    assert found["current_value"] == 120.5
+    assert found["sync_leaves_out"] == [
+        "1 won deal with no close date.",
+        "7.00 EUR, which is not converted.",
+    ]
+
+
+def test_without_dates_it_follows_the_objectives_period(gps, crm, revenue):
+    sync(gps, from_date=None, to_date=None)
+    assert value_of(gps, revenue) == 0
+
+    gps.call("update_objective", objective=revenue, period_start="2017-07-01")
+
+    assert value_of(gps, revenue) == 3000
+
+
+def test_the_source_is_read_as_the_person_who_set_it_up_as_they_are_now(world, gps, crm, revenue):
+    blake = world.connect(world.new_member("Blake", sees="own"), connector="gps")
+    crm.change("update_deal", deal="First day", owner="Blake")
+    gps.call("update_objective", objective=revenue, owner="Blake")
+    sync(blake)
+    assert value_of(gps, revenue) == 100
+
+    world.command("member", "remove", "blake@example.com")
+
+    found = gps.call("fetch", id=revenue)
+    assert (found["current_value"], found["status"], "sync_problem" in found) == (
+        None,
+        "unknown",
+        True,
+    )
+
+
+def test_a_source_that_is_unknown_or_out_of_reach_is_refused(world, gps, revenue):
+    consultant = world.connect(world.new_member(via_portal=True), connector="gps")
+
+    gps.refused("invalid_input", "preview_objective_sync", **QUARTER, source="weather")
+    consultant.refused("forbidden", "preview_objective_sync", **QUARTER)
+    world.configure(modules={"signal": False})
+    gps.refused("module_disabled", "preview_objective_sync", **QUARTER)
+
+
+def test_a_synced_objective_takes_no_check_ins_until_the_sync_is_stopped_or_undone(
+    gps, crm, revenue
+):
+    gps.call("record_objective_progress", objective=revenue, value=7)
+    first = sync(gps)
+    gps.refused("conflict", "record_objective_progress", objective=revenue, add=1)
+
+    stopped = sync(gps, source="none")
+    assert value_of(gps, revenue) == 7
+    gps.undo(stopped)
+    assert value_of(gps, revenue) == 120.5
+    gps.undo(first)
+
+    assert gps.call("record_objective_progress", objective=revenue, add=1)["current_value"] == 8
