@@ -1,0 +1,128 @@
+"""A fictional sales book of any size, written into a store through the engine."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+from countermand.adapters.bootstrap import open_system, operator
+from countermand.adapters.settings import Settings
+from countermand.application.access.connections import SCRIPT_APP, issue_token
+from countermand.application.access.members import NewMember, add_member
+from countermand.application.access.workspaces import NewWorkspace, create_workspace
+from countermand.application.changes.applying import apply_unpreviewed
+from countermand.application.connector import Call
+from countermand.application.engine import Transaction
+from countermand.domain.access.connections import App, Approval, Consent
+from countermand.domain.changes.kinds import Kind
+from countermand.domain.changes.plans import Create, Plan, Records
+from countermand.domain.signal.kinds import ACCOUNT, CONTACT, DEAL
+from countermand.domain.signal.stages import STAGE
+from countermand.projections import replay
+from countermand.projections.sql import chunks
+
+PEOPLE = 32
+RECORDS_PER_CHANGE = 2_000
+_SYLLABLES = [consonant + vowel for consonant, vowel in product("bdfgklmnprstvz", "aeiou")]
+_OFFERS = ["pilot", "rollout", "renewal", "upgrade"]
+
+Values = dict[str, str]
+
+
+@dataclass
+class Book:
+    """What the store holds, for choosing calls and checking their answers."""
+
+    folder: Path
+    tokens: list[str] = field(default_factory=list)
+    accounts: dict[str, Values] = field(default_factory=dict)
+    contacts: dict[str, Values] = field(default_factory=dict)
+    deals: dict[str, Values] = field(default_factory=dict)
+    statuses: dict[str, str] = field(default_factory=dict)
+    """By stage."""
+
+    @property
+    def records(self) -> dict[str, Values]:
+        return self.accounts | self.contacts | self.deals
+
+
+async def write_book(folder: Path, size: int, chance: random.Random) -> Book:
+    """One record in twenty is an account, three are contacts, and the rest are deals."""
+    book = Book(folder)
+    with open_system(Settings(data=folder)) as system:
+        replay.prepare(system.store.runner)
+        engine, signal = system.engine, system.connectors["signal"]
+        workspace = await create_workspace(
+            engine, operator(), NewWorkspace(name="Benchmark"), system.connectors.values()
+        )
+        actor, call = operator(workspace.id), system.as_operator(signal, workspace)
+        owners = []
+        for number in range(PEOPLE):
+            new = NewMember(name=f"Seller {number}", email=f"seller{number}@example.com")
+            member = await add_member(engine, actor, new, "no password")
+            approval = Approval(member.user, workspace.id, App(SCRIPT_APP, "Load"), Consent(True))
+            issued = await issue_token(engine, actor, signal, approval, timedelta(days=1))
+            book.tokens.append(issued.token)
+            owners.append(member.person)
+        for stage in await call.read(lambda lens: lens.every(lens.select(STAGE))):
+            book.statuses[stage.id] = stage.values["status"]
+        await _add_records(call, book, size, owners, chance)
+    return book
+
+
+async def _add_records(
+    call: Call, book: Book, size: int, owners: list[str], chance: random.Random
+) -> None:
+    def word() -> str:
+        return "".join(chance.choices(_SYLLABLES, k=3)).capitalize()
+
+    def account() -> Values:
+        return {"name": f"{word()} {word()}", "location": word(), "owner": chance.choice(owners)}
+
+    def contact() -> Values:
+        name = word()
+        return {
+            "name": f"{name} {word()}",
+            "email": f"{name.lower()}@{word().lower()}.example",
+            "account": chance.choice(accounts),
+            "owner": chance.choice(owners),
+        }
+
+    def deal() -> Values:
+        return {
+            "name": f"{word()} {chance.choice(_OFFERS)}",
+            "amount": f"{chance.randrange(100, 100_000)}.00 USD",
+            "stage": chance.choice(stages),
+            "account": chance.choice(accounts),
+            "contact": chance.choice(contacts),
+            "owner": chance.choice(owners),
+            "close_date": str(date(2030, 1, 1) + timedelta(chance.randrange(730))),
+        }
+
+    book.accounts = await _create(call, ACCOUNT, size // 20, account)
+    accounts, stages = list(book.accounts), list(book.statuses)
+    book.contacts = await _create(call, CONTACT, 3 * len(accounts), contact)
+    contacts = list(book.contacts)
+    book.deals = await _create(call, DEAL, size - len(book.records), deal)
+
+
+async def _create(
+    call: Call, kind: Kind, count: int, make: Callable[[], Values]
+) -> dict[str, Values]:
+    def decide(batch: list[Values], transaction: Transaction) -> dict[str, Values]:
+        made: dict[str, Values] = {}
+
+        def plan(records: Records) -> Plan:
+            made.update((records.new_id(kind), values) for values in batch)
+            return Plan([Create(record_id, values) for record_id, values in made.items()])
+
+        apply_unpreviewed(transaction, call.lens(transaction.view), "add_sample_data", plan)
+        return made
+
+    created: dict[str, Values] = {}
+    for batch in chunks((make() for _ in range(count)), RECORDS_PER_CHANGE):
+        created |= await call.transact(partial(decide, batch))
+    return created

@@ -1,0 +1,86 @@
+"""The three measurements: calls under load, a rebuild, and calls made singly."""
+
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from benchmarks import usual_store
+from benchmarks.book import Book
+from benchmarks.load import drive, percentile
+from benchmarks.workloads import Contest, Subject, Workload
+from countermand.adapters.bootstrap import open_system
+from countermand.adapters.settings import Settings
+from countermand.projections import replay
+
+CONNECTIONS = 32
+WARM_UP_SHARE = 0.1
+SINGLE_CALLS = 100
+SINGLE_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Rounds:
+    count: int
+    seconds: float
+
+
+class Figures(NamedTuple):
+    rate: float
+    p99_seconds: float
+    server_cpu_seconds: float
+    """For each call."""
+    client_cpu_share: float
+    """Of one core. Near 1, the load generator set the pace."""
+
+
+async def under_load(
+    contest: Contest, ours: Subject, baseline: Subject, rounds: Rounds
+) -> list[Figures]:
+    """The medians of ours and of the baseline, which take turns after a short round to warm up."""
+    sides = [(contest.ours, ours), (contest.baseline, baseline)]
+    taken = [
+        [await _round(*side, int(contest.calls_a_second * seconds), seconds) for side in sides]
+        for seconds in (rounds.seconds * WARM_UP_SHARE, *[rounds.seconds] * rounds.count)
+    ]
+    return [Figures(*map(median, zip(*side, strict=True))) for side in zip(*taken[1:], strict=True)]
+
+
+def rebuilding(book: Book, deals: usual_store.Deals, rounds: Rounds) -> list[float]:
+    """Events a second, ours and the baseline's. Only the book's records count as events."""
+    size = len(book.records)
+    ours, theirs = [], []
+    with open_system(Settings(data=book.folder)) as system:
+        runner = system.store.runner
+        (records,) = (p for p in runner.projections if p.name == "records")
+        for _ in range(rounds.count):
+            started = time.perf_counter()
+            error = replay.rebuild(runner, records)
+            ours.append(size / (time.perf_counter() - started))
+            if problems := error or replay.verify(runner, records):
+                raise RuntimeError(f"The rebuild went wrong: {problems}")
+            with tempfile.TemporaryDirectory(dir=book.folder.parent) as scratch:
+                into = Path(scratch, "rows.sqlite")
+                theirs.append(usual_store.project(deals, into, size, rounds.seconds))
+    return [median(ours), median(theirs)]
+
+
+async def singly(workload: Workload, subject: Subject) -> float:
+    """The median seconds that a call takes with no other in flight."""
+    calls = await workload(subject, SINGLE_CALLS)
+    return median((await drive(subject.server.port, calls, 1, SINGLE_SECONDS)).latencies)
+
+
+async def _round(workload: Workload, subject: Subject, wanted: int, seconds: float) -> Figures:
+    calls = await workload(subject, wanted)
+    cpu_at_start = subject.server.cpu_seconds()
+    outcome = await drive(subject.server.port, calls, CONNECTIONS, seconds)
+    made = len(outcome.answers)
+    return Figures(
+        made / outcome.seconds,
+        percentile(outcome.latencies, 0.99),
+        (subject.server.cpu_seconds() - cpu_at_start) / made,
+        outcome.client_cpu_seconds / outcome.seconds,
+    )
