@@ -15,8 +15,8 @@ import pydantic
 from countermand.adapters.bootstrap import System, open_system
 from countermand.adapters.cli.display import plain, progress_bars
 from countermand.adapters.settings import Settings
+from countermand.adapters.store.files import LOG_FILE
 from countermand.adapters.store.recorder import UnknownFormat
-from countermand.adapters.store.store import LOG_FILE
 from countermand.application.connector import Connector
 from countermand.domain.refusals import Refusal
 from countermand.projections import replay

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from countermand.domain.refusals import unavailable
+from countermand.domain.refusals import Reason, Refusal, unavailable
 from countermand.projections.sql import Row
 
 LOCK_TIMEOUT_SECONDS = 60
@@ -18,22 +18,25 @@ _TRANSIENT = {
     sqlite3.SQLITE_FULL: "The store's disk is full.",
     sqlite3.SQLITE_IOERR: "The store's disk failed.",
 }
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 logger = logging.getLogger(__name__)
 
 
-def translated(error: sqlite3.Error) -> Exception:
-    if message := _TRANSIENT.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
-        logger.error("%s (%s)", message, error)
-        return unavailable(message)
-    return error
+class Damaged(Refusal):
+    def __init__(self, what: str) -> None:
+        hint = (
+            "The operator can restore a damaged log from a backup, or delete damaged read models."
+        )
+        super().__init__(Reason.UNAVAILABLE, f"{what} is damaged.", hint)
 
 
 class Database:
-    def __init__(self, path: Path, *, timeout_seconds: float = LOCK_TIMEOUT_SECONDS) -> None:
+    def __init__(self, path: Path) -> None:
+        self._name = path.name
         self._connection = sqlite3.connect(
             path,
-            timeout_seconds,
+            LOCK_TIMEOUT_SECONDS,
             isolation_level=None,
             check_same_thread=False,
             cached_statements=512,
@@ -42,8 +45,8 @@ class Database:
     def rows(self, sql: str, parameters: Row = ()) -> list[Any]:
         try:
             return self._connection.execute(sql, parameters).fetchall()
-        except sqlite3.OperationalError as error:
-            raise translated(error) from None
+        except sqlite3.DatabaseError as error:
+            raise self.translated(error) from None
 
     def execute(self, sql: str, parameters: Row = ()) -> None:
         self.rows(sql, parameters)
@@ -96,6 +99,15 @@ class Database:
     def close(self) -> None:
         self._connection.close()
 
+    def translated(self, error: sqlite3.Error) -> Exception:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in _DAMAGE:
+            return Damaged(f"The store's file {self._name}")
+        if message := _TRANSIENT.get(code):
+            logger.error("%s (%s)", message, error)
+            return unavailable(message)
+        return error
+
 
 class OutOfTime(BaseException):
     """A read has had its share of the event loop. No handler of ordinary errors may swallow it."""
@@ -111,10 +123,13 @@ class Snapshot(Database):
     _MAX_HURRIED_BYTES = 100_000
 
     def __init__(self, path: Path, *, is_hurried: bool) -> None:
-        super().__init__(path, timeout_seconds=0 if is_hurried else LOCK_TIMEOUT_SECONDS)
+        super().__init__(path)
+        # The first read opens the journal, which later on might belong to another file.
+        super().rows("PRAGMA schema_version")
         self.deadline = 0.0
         self._is_hurried = is_hurried
         if is_hurried:
+            super().rows("PRAGMA busy_timeout=0")
             self._connection.set_progress_handler(self._is_late, self._STEPS_BETWEEN_CHECKS)
 
     def rows(self, sql: str, parameters: Row = ()) -> list[Any]:
@@ -123,10 +138,10 @@ class Snapshot(Database):
             if not connection.in_transaction:
                 connection.execute("BEGIN")
             return connection.execute(sql, parameters).fetchall()
-        except sqlite3.OperationalError as error:
+        except sqlite3.DatabaseError as error:
             if self._is_hurried:
                 raise OutOfTime from None
-            raise translated(error) from None
+            raise self.translated(error) from None
 
     def announce_work(self, byte_count: int) -> None:
         if self._is_hurried and (byte_count > self._MAX_HURRIED_BYTES or self._is_late()):

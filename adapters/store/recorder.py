@@ -10,7 +10,7 @@ from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteCursor, SQLite
 
 from countermand.adapters.store import codec
 from countermand.adapters.store.codec import Codec
-from countermand.adapters.store.database import Database, translated
+from countermand.adapters.store.database import Database
 from countermand.adapters.store.log import LAST_VERSION, Log, as_json
 from countermand.application.ports import Append, Conflict
 from countermand.domain.events import Recorded
@@ -31,11 +31,12 @@ class GroupRecorder(SQLiteApplicationRecorder):
         super().__init__(SQLiteDatastore(path.resolve().as_uri(), originator_id_type="text"))
         self._codec = events
         self._database = Database(path)
-        self._database.execute("PRAGMA journal_mode=WAL")
-        self._database.execute("PRAGMA synchronous=FULL")
-        self._database.execute("PRAGMA fullfsync=ON")  # Without it, macOS leaves the disk's cache.
         self.log = Log(self._database, events)
-        self._open_format()
+        try:
+            self._open_format()
+        except BaseException:
+            self.close()
+            raise
 
     def commit(self, group: Sequence[Append]) -> tuple[list[Recorded], list[Exception | None]]:
         """Returns what was recorded, and for each append why it was left out, if it was."""
@@ -49,7 +50,7 @@ class GroupRecorder(SQLiteApplicationRecorder):
                     SQLiteCursor(self._database.cursor()), pending.stored
                 )
             except sqlite3.OperationalError as error:
-                raise translated(error) from None
+                raise self._database.translated(error) from None
             if positions != [recorded.position for recorded in pending.recorded]:
                 raise RuntimeError("The log's positions are not consecutive.")
         return pending.recorded, failures
@@ -73,6 +74,9 @@ class GroupRecorder(SQLiteApplicationRecorder):
             raise UnknownFormat(
                 f"The store has format {found}; this release reads up to {FORMAT_VERSION}."
             )
+        self._database.execute("PRAGMA journal_mode=WAL")
+        self._database.execute("PRAGMA synchronous=FULL")
+        self._database.execute("PRAGMA fullfsync=ON")  # Without it, macOS leaves the disk's cache.
         if not found:
             with self._database.writing():
                 self._create_table(SQLiteCursor(self._database.cursor()))

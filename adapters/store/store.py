@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn, TypeVar
 
 from countermand.adapters.store.codec import Codec
-from countermand.adapters.store.database import Database
+from countermand.adapters.store.files import LOG_FILE, READ_MODELS_FILE, open_read_models, opening
 from countermand.adapters.store.reading import Readers
 from countermand.adapters.store.recorder import GroupRecorder
 from countermand.application.ports import Append, View
@@ -18,8 +18,6 @@ from countermand.projections.read_models import Projections
 from countermand.projections.runner import Runner
 
 T = TypeVar("T")
-LOG_FILE = "log.sqlite"
-READ_MODELS_FILE = "read-models.sqlite"
 MAX_WAITING_APPENDS = 10_000
 FOLLOW_INTERVAL_SECONDS = 0.5
 
@@ -30,20 +28,14 @@ class SqliteStore:
     def __init__(
         self, folder: Path, events: Iterable[type[Event]], projections: Projections
     ) -> None:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         log_file, models_file = folder / LOG_FILE, folder / READ_MODELS_FILE
-        for file in (log_file, models_file):
-            if not file.exists():  # Opening a file that this process has locked would unlock it.
-                file.touch(mode=0o600)
         codec = Codec(events)
-        self._recorder = GroupRecorder(log_file, codec)
-        self._models = Database(models_file)
-        self._models.execute("PRAGMA journal_mode=WAL")
-        # A power cut may lose their last commits, which the log gives back.
-        self._models.execute("PRAGMA synchronous=NORMAL")
-        self.log = self._recorder.log
-        self.runner = Runner(self._models, self.log, projections.all)
-        self._readers = Readers(log_file, models_file, codec, projections)
+        with opening(folder):
+            self._recorder = GroupRecorder(log_file, codec)
+            self._models = open_read_models(models_file)
+            self.log = self._recorder.log
+            self.runner = Runner(self._models, self.log, projections.all)
+            self._readers = Readers(log_file, models_file, codec, projections)
         self._writer = ThreadPoolExecutor(1, "countermand-write")
         self._waiting: list[tuple[Append, asyncio.Future[None]]] = []
         self._committing: asyncio.Task[None] | None = None

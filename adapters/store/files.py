@@ -1,0 +1,60 @@
+"""The store's folder: making its files, and starting the read models afresh when they are lost."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from countermand.adapters.store.database import Damaged, Database
+
+LOG_FILE = "log.sqlite"
+READ_MODELS_FILE = "read-models.sqlite"
+LOCK_FILE = "opening.lock"
+# Checking every page of a larger file would make start-up grow with the store.
+MAX_BYTES_CHECKED = 16 * 1024 * 1024
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def opening(folder: Path) -> Iterator[None]:
+    """Lets one process at a time make and open the files.
+
+    SQLite does not wait its turn to switch a new file to WAL, and of two processes that found the
+    read models damaged, one could delete what the other had just made.
+    """
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with closing(Database(_private(folder / LOCK_FILE))) as lock, lock.writing():
+        _private(folder / LOG_FILE)
+        yield
+
+
+def open_read_models(path: Path) -> Database:
+    if not path.exists() or _is_damaged(path):
+        # The journal of the file that is gone must not be taken for the new one's.
+        for suffix in ("", "-wal", "-shm"):
+            path.with_name(path.name + suffix).unlink(missing_ok=True)
+    database = Database(_private(path))
+    database.execute("PRAGMA journal_mode=WAL")
+    # A power cut may lose their last commits, which the log gives back.
+    database.execute("PRAGMA synchronous=NORMAL")
+    return database
+
+
+def _is_damaged(path: Path) -> bool:
+    try:
+        with closing(Database(path)) as database:
+            database.table_names()
+            is_large = path.stat().st_size > MAX_BYTES_CHECKED
+            if is_large or database.rows("PRAGMA quick_check(1)") == [("ok",)]:
+                return False
+    except Damaged:
+        pass
+    logger.warning("%s is damaged, and will be rebuilt from the log.", path)
+    return True
+
+
+def _private(path: Path) -> Path:
+    if not path.exists():  # Opening a file that this process has locked would unlock it.
+        path.touch(mode=0o600)
+    return path
