@@ -87,8 +87,8 @@ async def verify_log(system: System) -> None:
     """Recompute the hash chain, and exit 1 at the first event that breaks it."""
     events = system.store.log
     head = events.head()
-    if broken := events.first_broken_position():
-        raise click.ClickException(f"The chain breaks at position {broken}.")
+    if broken := events.first_break():
+        raise click.ClickException(f"The chain breaks. {plain(broken)}")
     click.echo(f"The chain holds over {counted(head, 'event')}, and ends in {events.link_at(head)}")
 
 

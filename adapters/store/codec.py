@@ -37,7 +37,7 @@ class _Opened(Struct, Generic[T], gc=False):
     data: T
 
 
-class _Sealed(Struct, gc=False):
+class _Sealed(Struct, gc=False, forbid_unknown_fields=True):
     context: Raw
     data: Raw
     salt: bytes
@@ -75,19 +75,26 @@ def seal(append: Append, link: bytes) -> tuple[list[StoredEvent], bytes]:
     return stored, link
 
 
-def link_in(state: bytes) -> bytes:
-    return _decode_sealed(state).link
+def link_in(state: bytes) -> bytes | None:
+    sealed = _unsealed(state)
+    return sealed.link if sealed else None
 
 
-def follows(row: StoredRow, previous_link: bytes) -> bool:
-    """Whether the stored event is, byte for byte, the one that was chained on from that link."""
+def link_after(previous: bytes, row: StoredRow) -> bytes | None:
+    """The event's link, if it is byte for byte the one that was chained on from the previous."""
     _, stream, version, topic, state = row
+    if sealed := _unsealed(state):
+        header = stream, version, topic, sealed.context
+        if sealed.link == _link(previous, header, sealed.salt, bytes(sealed.data)):
+            return sealed.link
+    return None
+
+
+def _unsealed(state: bytes) -> _Sealed | None:
     try:
-        sealed = _decode_sealed(state)
-    except (msgspec.DecodeError, UnicodeError):
-        return False
-    header = stream, version, topic, sealed.context
-    return sealed.link == _link(previous_link, header, sealed.salt, bytes(sealed.data))
+        return _decode_sealed(state)
+    except (msgspec.DecodeError, UnicodeError, TypeError):
+        return None
 
 
 def _link(previous: bytes, header: tuple[str, int, str, Raw], salt: bytes, data: bytes) -> bytes:

@@ -6,9 +6,9 @@ import msgspec
 
 from countermand.adapters.store import codec
 from countermand.adapters.store.codec import Codec, StoredRow
-from countermand.adapters.store.database import Database
+from countermand.adapters.store.database import Damaged, Database
 from countermand.domain.events import Event, Recorded
-from countermand.projections.runner import spans
+from countermand.projections.runner import BATCH_SIZE
 from countermand.projections.sql import marks
 
 COLUMNS = "e.rowid, originator_id, originator_version, topic, state"
@@ -60,22 +60,32 @@ class Log:
 
     def link_at(self, position: int) -> str:
         rows = self._database.rows("SELECT state FROM stored_events WHERE rowid=?", [position])
-        return codec.link_in(rows[0][0]).hex() if rows else ""
+        link = codec.link_in(rows[0][0]) if rows else b""
+        if link is None:
+            raise Damaged(f"Event {position} of the log")
+        return link.hex()
 
-    def first_broken_position(self) -> int | None:
-        """Where the hash chain stops holding, if it does."""
+    def first_break(self) -> str | None:
+        """Which event the hash chain stops holding at, if it does."""
         link = b""
         for expected, row in enumerate(self._stored(), start=1):
-            if row[0] != expected or not codec.follows(row, link):
-                return expected
-            link = codec.link_in(row[4])
+            position, stream, version, topic, _ = row
+            if position > expected:
+                return f"Event {expected} is missing."
+            following = codec.link_after(link, row)
+            if position < expected or following is None:
+                named = f"Event {position} ({topic}, version {version} of {stream})"
+                return f"{named} was edited, moved or added."
+            link = following
         return None
 
     def _stored(self) -> Iterator[StoredRow]:
-        for span in spans(0, self.head()):
-            yield from self._database.rows(
-                f"{_ALL} WHERE rowid>? AND rowid<=? ORDER BY rowid", span
-            )
+        """Every row, even one at a position that the recorder never gives."""
+        after = float("-inf")
+        sql = f"{_ALL} WHERE rowid>? ORDER BY rowid LIMIT {BATCH_SIZE}"
+        while rows := self._database.rows(sql, [after]):
+            yield from rows
+            after = rows[-1][0]
 
     def _read(self, sql: str, *parameters: object) -> Sequence[Recorded]:
         rows = self._database.rows(sql, parameters)
