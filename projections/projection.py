@@ -8,6 +8,8 @@ from msgspec import Struct
 from countermand.domain.events import Event, Recorded
 from countermand.projections.sql import Database, Table, Tables
 
+GENERATIONS = "CREATE TABLE IF NOT EXISTS generations (generation BIGINT PRIMARY KEY)"
+"""Every number ever given out, so that none comes to mean other rows."""
 CHECKPOINTS = """
     CREATE TABLE IF NOT EXISTS checkpoints (
         generation BIGINT PRIMARY KEY,

@@ -1,7 +1,8 @@
 """Replaying the log: into tables that replace the live ones, or into scratch ones to compare."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from countermand.domain.events import Recorded
 from countermand.domain.text import counted
 from countermand.projections.projection import (
     Checkpoint,
@@ -13,6 +14,8 @@ from countermand.projections.runner import BATCH_SIZE, Runner, spans
 from countermand.projections.sql import Database, Table, Tables, quoted
 
 MAX_KEYS_SHOWN = 5
+FOREIGN = "not built from this log"
+SUPERSEDED = "a point where another process took over its rebuild"
 
 Progress = Callable[[str, int, int], None]
 """Is told a projection's name, how far it has got, and how far it has to go."""
@@ -26,28 +29,23 @@ def prepare(runner: Runner, progress: Progress = silently) -> None:
     """Builds what is missing, outdated or of another log, and retries what failed."""
     database = runner.database
     with database.writing():
-        database.execute("UPDATE checkpoints SET error=NULL WHERE error IS NOT NULL")
         for checkpoint in checkpoints(database):
-            if not _is_sound(runner, checkpoint):
+            if not is_sound(runner, checkpoint):
                 _drop(database, checkpoint)
-        all_ = checkpoints(database)
-        missing = [projection for projection in runner.projections if not find(all_, projection)]
-        for projection in missing:
-            if not find(all_, projection, live=False):
-                _start(database, projection)
-    for projection in missing:
-        _build(runner, projection, progress)
-    runner.catch_up()
+    for projection in runner.projections:
+        while generation := _left_to_build(database, projection):
+            _build(runner, projection, generation, progress)
+    runner.resume()
 
 
 def rebuild(runner: Runner, projection: Projection, progress: Progress = silently) -> str | None:
-    """Replaces the live tables, which serve until then. Returns the error if the replay failed."""
+    """Replaces the live tables, which serve until then. Returns where it stopped, if it did."""
     with runner.database.writing():
         # An unfinished build may come from the very code that this rebuild is to get rid of.
         if unfinished := find(checkpoints(runner.database), projection, live=False):
             _drop(runner.database, unfinished)
-        _start(runner.database, projection)
-    return _build(runner, projection, progress)
+        generation = _start(runner.database, projection)
+    return _build(runner, projection, generation, progress)
 
 
 def verify(runner: Runner, projection: Projection, progress: Progress = silently) -> list[str]:
@@ -55,43 +53,75 @@ def verify(runner: Runner, projection: Projection, progress: Progress = silently
     database = runner.database
     with database.rehearsal():
         checkpoint = find(checkpoints(database), projection)
-        if checkpoint is None or not _is_sound(runner, checkpoint):
-            return ["not built from this log"]
+        if checkpoint is None or not is_sound(runner, checkpoint):
+            return [FOREIGN]
         live, scratch = Tables(database, checkpoint.generation), Tables(database, "scratch")
         for table in projection.tables:
             scratch.create(table, temporary=True)
         for after, until in spans(0, checkpoint.position):
-            if batch := runner.feed.between(after, until, projection.events):
-                projection.apply(scratch, batch)
+            try:
+                if batch := runner.feed.between(after, until, projection.events):
+                    projection.apply(scratch, batch)
+            except Exception as error:
+                return [f"events {after + 1} to {until} cannot be replayed: {error!r}"]
             progress(projection.name, until, checkpoint.position)
         problems = [_difference(table, live, scratch) for table in projection.tables]
     problems.append(checkpoint.error and f"stopped at {checkpoint.error}")
     return [problem for problem in problems if problem]
 
 
-def _build(runner: Runner, projection: Projection, progress: Progress) -> str | None:
-    """Fills the unfinished generation in short transactions, so that serving goes on between them.
+def is_sound(runner: Runner, checkpoint: Checkpoint) -> bool:
+    """Whether its tables are there, and came from this very log."""
+    has_tables = runner.database.table_names() >= set(checkpoint.tables.split())
+    return has_tables and runner.feed.link_at(checkpoint.position) == checkpoint.link
+
+
+def _left_to_build(database: Database, projection: Projection) -> int | None:
+    """The generation to fill, unless the projection is live."""
+    if find(checkpoints(database), projection):
+        return None
+    with database.writing():
+        all_ = checkpoints(database)
+        begun = find(all_, projection) or find(all_, projection, live=False)
+        return begun.generation if begun else _start(database, projection)
+
+
+def _build(
+    runner: Runner, projection: Projection, generation: int, progress: Progress
+) -> str | None:
+    """Fills a generation in short transactions, so that serving goes on between them.
 
     Each starts from the stored checkpoint, so processes that start together share the work.
     """
-    database = runner.database
+    database, after = runner.database, 0
     while True:
         head = runner.feed.head()
+        # Read before the lock is taken: this is the gap in which a server's writes get it.
+        batch = _read_ahead(runner, projection, after) if head - after > BATCH_SIZE else None
         with database.writing():
-            checkpoint = find(checkpoints(database), projection, live=False)
-            if checkpoint is None:
-                return None
+            checkpoint = next(
+                (c for c in checkpoints(database) if c.generation == generation), None
+            )
+            if checkpoint is None or checkpoint.live:
+                return checkpoint.error if checkpoint else SUPERSEDED
             if head - checkpoint.position <= BATCH_SIZE or checkpoint.error:
                 return _finish(runner, projection, checkpoint)
-            checkpoint = runner.advance(projection, checkpoint, checkpoint.position + BATCH_SIZE)
-        progress(projection.name, checkpoint.position, head)
+            if checkpoint.position == after:
+                checkpoint = runner.advance(projection, checkpoint, after + BATCH_SIZE, batch)
+        after = checkpoint.position
+        progress(projection.name, after, head)
+
+
+def _read_ahead(runner: Runner, projection: Projection, after: int) -> Sequence[Recorded] | None:
+    try:
+        return runner.feed.between(after, after + BATCH_SIZE, projection.events)
+    except Exception:
+        return None  # The runner reads them again, and stops at the one that cannot be read.
 
 
 def _finish(runner: Runner, projection: Projection, checkpoint: Checkpoint) -> str | None:
     database = runner.database
-    # The head is read under the write lock, so the new tables are never behind the old ones.
-    for _, until in spans(checkpoint.position, runner.feed.head()):
-        checkpoint = runner.advance(projection, checkpoint, until)
+    checkpoint = runner.advance_to_head(projection, checkpoint)
     all_ = checkpoints(database)
     if checkpoint.error and find(all_, projection):
         _drop(database, checkpoint)
@@ -105,28 +135,27 @@ def _finish(runner: Runner, projection: Projection, checkpoint: Checkpoint) -> s
     return checkpoint.error
 
 
-def _start(database: Database, projection: Projection) -> None:
-    generation = max((checkpoint.generation for checkpoint in checkpoints(database)), default=0) + 1
+def _start(database: Database, projection: Projection) -> int:
+    ((generation,),) = database.rows(
+        "INSERT INTO generations SELECT coalesce(max(generation), 0) + 1 FROM"
+        " (SELECT generation FROM generations UNION SELECT generation FROM checkpoints) AS given"
+        " RETURNING generation"
+    )
     tables = Tables(database, generation)
     for table in projection.tables:
-        database.execute(f"DROP TABLE IF EXISTS {tables[table]}")
         tables.create(table)
     names = " ".join(tables[table] for table in projection.tables)
     database.execute(
         "INSERT INTO checkpoints VALUES (?, ?, ?, 0, 0, 0, '', NULL, ?)",
         (generation, projection.name, projection.version, names),
     )
+    return int(generation)
 
 
 def _drop(database: Database, checkpoint: Checkpoint) -> None:
     for table in checkpoint.tables.split():
         database.execute(f"DROP TABLE IF EXISTS {table}")
     database.execute("DELETE FROM checkpoints WHERE generation=?", [checkpoint.generation])
-
-
-def _is_sound(runner: Runner, checkpoint: Checkpoint) -> bool:
-    has_tables = runner.database.table_names() >= set(checkpoint.tables.split())
-    return has_tables and runner.feed.link_at(checkpoint.position) == checkpoint.link
 
 
 def _difference(table: Table, live: Tables, scratch: Tables) -> str | None:

@@ -2,20 +2,22 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from countermand.domain.events import Recorded
-from countermand.domain.refusals import Refusal
+from countermand.domain.refusals import Reason, Refusal
 from countermand.projections.projection import (
     CHECKPOINTS,
+    GENERATIONS,
     Checkpoint,
     Feed,
     Projection,
     checkpoints,
     find,
 )
-from countermand.projections.sql import Database, Tables
+from countermand.projections.sql import Database, Tables, marks
 
 BATCH_SIZE = 5_000
 
@@ -26,52 +28,67 @@ def spans(after: int, until: int, size: int = BATCH_SIZE) -> Iterator[tuple[int,
     return ((start, min(start + size, until)) for start in range(after, until, size))
 
 
+class _ProjectionFailed(Exception):
+    pass
+
+
 class Runner:
     def __init__(self, database: Database, feed: Feed, projections: Sequence[Projection]) -> None:
         self.database = database
         self.feed = feed
         self.projections = projections
         database.execute(CHECKPOINTS)
+        database.execute(GENERATIONS)
 
     def catch_up(self, just_committed: Sequence[Recorded] = ()) -> None:
         """One transaction that ends where a commit ends, so that no reader sees half a change."""
-        if not just_committed and not self._is_behind(self.feed.head()):
-            return
+        if just_committed:
+            # Whatever goes wrong happens again below, where it is traced to its event.
+            with suppress(_ProjectionFailed), self.database.writing():
+                if self._apply_to_all(just_committed):
+                    return
+        head = self.feed.head()
+        if any(checkpoint.position < head for _, checkpoint in self._running()):
+            with self.database.writing():
+                self._level()
+
+    def resume(self) -> None:
+        """Tries the stopped projections again. Readers refuse them until they are level."""
         with self.database.writing():
-            head = just_committed[-1].position if just_committed else self.feed.head()
-            link = self.feed.link_at(head)
-            for projection, checkpoint in self._running():
-                if just_committed and checkpoint.position == just_committed[0].position - 1:
-                    self.advance(projection, checkpoint, head, link, just_committed)
-                else:
-                    for _, until in spans(checkpoint.position, head):
-                        checkpoint = self.advance(projection, checkpoint, until)
+            self.database.execute("UPDATE checkpoints SET error=NULL WHERE error IS NOT NULL")
+            self._level()
 
     def advance(
         self,
         projection: Projection,
         checkpoint: Checkpoint,
         until: int,
-        link: str | None = None,
         batch: Sequence[Recorded] | None = None,
     ) -> Checkpoint:
         """Applies the events up to a position and saves the checkpoint, inside a transaction."""
         if checkpoint.error:
             return checkpoint
         checkpoint = self._apply_or_stop(projection, checkpoint, until, batch)
-        if link is None or checkpoint.error:
-            link = self.feed.link_at(checkpoint.position)
-        self.database.execute(
-            "UPDATE checkpoints SET position=?, changed_at=?, link=?, error=? WHERE generation=?",
-            (
-                checkpoint.position,
-                checkpoint.changed_at,
-                link,
-                checkpoint.error,
-                checkpoint.generation,
-            ),
-        )
+        self._save([checkpoint])
         return checkpoint
+
+    def advance_to_head(self, projection: Projection, checkpoint: Checkpoint) -> Checkpoint:
+        """The head is read under the write lock, so no checkpoint is left behind an earlier one."""
+        for _, until in spans(checkpoint.position, self.feed.head()):
+            checkpoint = self.advance(projection, checkpoint, until)
+        return checkpoint
+
+    def _level(self) -> None:
+        for projection, checkpoint in self._running():
+            self.advance_to_head(projection, checkpoint)
+
+    def _apply_to_all(self, batch: Sequence[Recorded]) -> bool:
+        """The usual case, in few statements: each projection stands just before these events."""
+        running = self._running()
+        if {checkpoint.position for _, checkpoint in running} != {batch[0].position - 1}:
+            return False
+        self._save([self._apply(*each, batch[-1].position, batch) for each in running])
+        return True
 
     def _apply_or_stop(
         self,
@@ -81,13 +98,12 @@ class Runner:
         batch: Sequence[Recorded] | None = None,
     ) -> Checkpoint:
         try:
-            return self._apply(projection, checkpoint, until, batch)
-        except Refusal:
-            raise  # The database is locked or full, which is not the projection's fault.
-        except Exception as error:
+            with self.database.savepoint():
+                return self._apply(projection, checkpoint, until, batch)
+        except _ProjectionFailed as failure:
             if until == checkpoint.position + 1:
                 logger.exception("Projection %s stopped at event %d", projection.name, until)
-                return replace(checkpoint, error=f"event {until}: {type(error).__name__}: {error}")
+                return replace(checkpoint, error=f"event {until}: {failure}")
         # Halve the batch until the one event that fails is found.
         checkpoint = self._apply_or_stop(projection, checkpoint, (checkpoint.position + until) // 2)
         return (
@@ -102,19 +118,35 @@ class Runner:
         batch: Sequence[Recorded] | None,
     ) -> Checkpoint:
         wanted = projection.events
-        if batch is None:
-            batch = self.feed.between(checkpoint.position, until, wanted)
-        if batch := [recorded for recorded in batch if type(recorded.event) in wanted]:
-            with self.database.savepoint():
+        try:
+            if batch is None:
+                batch = self.feed.between(checkpoint.position, until, wanted)
+            if batch := [recorded for recorded in batch if type(recorded.event) in wanted]:
                 projection.apply(Tables(self.database, checkpoint.generation), batch)
-            return replace(checkpoint, position=until, changed_at=batch[-1].position)
-        return replace(checkpoint, position=until)
+        except Exception as error:
+            if isinstance(error, Refusal) and error.reason is Reason.UNAVAILABLE:
+                raise  # The database is locked or full, which is not the projection's fault.
+            raise _ProjectionFailed(f"{type(error).__name__}: {error}") from error
+        changed_at = batch[-1].position if batch else checkpoint.changed_at
+        return replace(checkpoint, position=until, changed_at=changed_at)
 
-    def _running(self) -> Iterator[tuple[Projection, Checkpoint]]:
+    def _save(self, level: Sequence[Checkpoint]) -> None:
+        """Saves checkpoints that stand at one position, in one statement."""
+        position, error = level[0].position, level[0].error
+        self.database.execute(
+            "UPDATE checkpoints SET position=?, link=?, error=?,"
+            f" changed_at=CASE generation{' WHEN ? THEN ?' * len(level)} END"
+            f" WHERE generation IN ({marks(len(level))})",
+            [
+                position,
+                self.feed.link_at(position),
+                error,
+                *(value for each in level for value in (each.generation, each.changed_at)),
+                *(each.generation for each in level),
+            ],
+        )
+
+    def _running(self) -> list[tuple[Projection, Checkpoint]]:
         all_ = checkpoints(self.database)
-        for projection in self.projections:
-            if (checkpoint := find(all_, projection)) and not checkpoint.error:
-                yield projection, checkpoint
-
-    def _is_behind(self, head: int) -> bool:
-        return any(checkpoint.position < head for _, checkpoint in self._running())
+        found = ((projection, find(all_, projection)) for projection in self.projections)
+        return [(projection, at) for projection, at in found if at and not at.error]

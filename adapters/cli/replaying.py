@@ -11,6 +11,7 @@ from countermand.adapters.cli.display import plain, print_table, progress_bars
 from countermand.domain.text import counted
 from countermand.projections import replay
 from countermand.projections.projection import Checkpoint, Projection, checkpoints, find
+from countermand.projections.runner import Runner
 
 _names_argument = click.argument("names", nargs=-1, metavar="[NAME]...")
 
@@ -25,17 +26,20 @@ def projections() -> None:
 async def status(system: System) -> None:
     """Show how far each projection has got. Exits 1 if one has failed or is missing."""
     runner = system.store.runner
-    all_ = checkpoints(runner.database)
+    # In one snapshot, or a rebuild's swap could take the tables of a checkpoint just read.
+    with runner.database.rehearsal():
+        all_ = checkpoints(runner.database)
+        found = [(projection, find(all_, projection)) for projection in runner.projections]
+        states = [_state(runner, checkpoint) for _, checkpoint in found]
     head = runner.feed.head()
-    found = [(projection, find(all_, projection)) for projection in runner.projections]
     print_table(
         ["projection", "version", "position", "behind", "state"],
         [
-            (p.name, p.version, c and c.position, c and head - c.position, _state(c))
-            for p, c in found
+            (p.name, p.version, c and c.position, c and max(0, head - c.position), state)
+            for (p, c), state in zip(found, states, strict=True)
         ],
     )
-    if any(checkpoint is None or checkpoint.error for _, checkpoint in found):
+    if set(states) != {"live"}:
         raise SystemExit(1)
 
 
@@ -92,9 +96,11 @@ async def verify_log(system: System) -> None:
     click.echo(f"The chain holds over {counted(head, 'event')}, and ends in {events.link_at(head)}")
 
 
-def _state(checkpoint: Checkpoint | None) -> str:
+def _state(runner: Runner, checkpoint: Checkpoint | None) -> str:
     if checkpoint is None:
         return "not built"
+    if not replay.is_sound(runner, checkpoint):
+        return replay.FOREIGN
     return f"stopped at {checkpoint.error}" if checkpoint.error else "live"
 
 
