@@ -1,6 +1,6 @@
 """The little SQL that projections need, in a form that is not tied to one database."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -55,6 +55,13 @@ def marks(count: int) -> str:
     return ",".join("?" * count)
 
 
+def multi_row_values(rows: Iterable[Row], width: int) -> Iterator[tuple[str, list[Any]]]:
+    """VALUES clauses that each fit a statement, with their parameters."""
+    for chunk in chunks(rows, MAX_PARAMETERS // width):
+        values = ",".join([f"({marks(width)})"] * len(chunk))
+        yield f"VALUES {values}", list(chain.from_iterable(chunk))
+
+
 def quoted(columns: Iterable[str]) -> str:
     return ",".join(f'"{column}"' for column in columns)
 
@@ -84,17 +91,19 @@ class Tables:
                 f' ({quoted(columns)}) WHERE "{columns[0]}" IS NOT NULL'
             )
 
-    def put(self, table: Table, rows: Iterable[Row]) -> None:
-        """Inserts or replaces rows, no two of which may share a key."""
-        width = len(table.columns)
-        others = list(table.columns)[table.key_length :]
+    def put(self, table: Table, rows: Iterable[Row], unchanged: Collection[str] = ()) -> None:
+        """Inserts or replaces rows, no two of which may share a key.
+
+        Setting a column rewrites its indexes even if its value stays, which `unchanged` spares.
+        """
+        others = [name for name in list(table.columns)[table.key_length :] if name not in unchanged]
         assignments = ",".join(f'"{name}"=excluded."{name}"' for name in others)
-        for chunk in chunks(rows, MAX_PARAMETERS // width):
+        on_conflict = f"UPDATE SET {assignments}" if others else "NOTHING"
+        for values, parameters in multi_row_values(rows, len(table.columns)):
             self.database.execute(
-                f"INSERT INTO {self[table]} VALUES {','.join([f'({marks(width)})'] * len(chunk))}"
-                f" ON CONFLICT ({quoted(table.key)})"
-                f" DO {f'UPDATE SET {assignments}' if others else 'NOTHING'}",
-                list(chain.from_iterable(chunk)),
+                f"INSERT INTO {self[table]} {values}"
+                f" ON CONFLICT ({quoted(table.key)}) DO {on_conflict}",
+                parameters,
             )
 
     def delete(self, table: Table, keys: Iterable[Row]) -> None:

@@ -10,12 +10,11 @@ the chain still verifies, and the digest that remains confirms no guess about wh
 
 import hashlib
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 import msgspec
-from eventsourcing.persistence import StoredEvent
 from msgspec import Raw, Struct
 
 from countermand.application.ports import Append
@@ -61,18 +60,24 @@ class Codec:
         )
 
 
-def seal(append: Append, link: bytes) -> tuple[list[StoredEvent], bytes]:
+def new_salts(count: int) -> Iterator[bytes]:
+    """Drawn at once, since each draw lets another thread take the interpreter."""
+    drawn = secrets.token_bytes(SALT_BYTES * count)
+    return (drawn[start : start + SALT_BYTES] for start in range(0, len(drawn), SALT_BYTES))
+
+
+def seal(
+    append: Append, position: int, link: bytes, salts: Iterator[bytes]
+) -> tuple[list[StoredRow], bytes]:
     """The append's events, chained on from a link, and the link that they end in."""
     context = Raw(_encode(_Context(append.at, append.actor)))
-    salts = secrets.token_bytes(SALT_BYTES * len(append.events))
-    stored = []
-    for index, new in enumerate(append.events):
-        topic, data = new.event.topic, _encode(new.event)
-        salt = salts[index * SALT_BYTES : (index + 1) * SALT_BYTES]
+    rows: list[StoredRow] = []
+    for new in append.events:
+        topic, data, salt = new.event.topic, _encode(new.event), next(salts)
         link = _link(link, (new.stream, new.version, topic, context), salt, data)
         state = _encode(_Sealed(context, Raw(data), salt, link))
-        stored.append(StoredEvent(new.stream, new.version, topic, state))
-    return stored, link
+        rows.append((position + len(rows), new.stream, new.version, topic, state))
+    return rows, link
 
 
 def link_in(state: bytes) -> bytes | None:

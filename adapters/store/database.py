@@ -46,7 +46,7 @@ class Database:
         try:
             return self._connection.execute(sql, parameters).fetchall()
         except sqlite3.DatabaseError as error:
-            raise self.translated(error) from None
+            raise self._translated(error) from None
 
     def execute(self, sql: str, parameters: Row = ()) -> None:
         self.rows(sql, parameters)
@@ -99,7 +99,7 @@ class Database:
     def close(self) -> None:
         self._connection.close()
 
-    def translated(self, error: sqlite3.Error) -> Exception:
+    def _translated(self, error: sqlite3.Error) -> Exception:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in _DAMAGE:
             return Damaged(f"The store's file {self._name}")
@@ -141,7 +141,7 @@ class Snapshot(Database):
         except sqlite3.DatabaseError as error:
             if self._is_hurried:
                 raise OutOfTime from None
-            raise self.translated(error) from None
+            raise self._translated(error) from None
 
     def announce_work(self, byte_count: int) -> None:
         if self._is_hurried and (byte_count > self._MAX_HURRIED_BYTES or self._is_late()):

@@ -1,19 +1,20 @@
 """Writing the log, through eventsourcing's recorder: many appends in one durable commit."""
 
-import sqlite3
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
-from eventsourcing.persistence import StoredEvent
 from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteCursor, SQLiteDatastore
 
 from countermand.adapters.store import codec
-from countermand.adapters.store.codec import Codec
+from countermand.adapters.store.codec import Codec, StoredRow
 from countermand.adapters.store.database import Database
 from countermand.adapters.store.log import LAST_VERSION, Log, as_json
 from countermand.application.ports import Append, Conflict
 from countermand.domain.events import Recorded
+from countermand.projections.sql import multi_row_values
 
 FORMAT_VERSION = 1
 
@@ -24,7 +25,8 @@ class UnknownFormat(Exception):
 
 class GroupRecorder(SQLiteApplicationRecorder):
     """The library checks only the streams that are written, and its BEGIN takes no lock. So the
-    transaction is ours: lock, check what each append read, insert, commit.
+    transaction is ours: lock, check what each append read, insert, commit. The table is the
+    library's, and its recorder reads it.
     """
 
     def __init__(self, path: Path, events: Codec) -> None:
@@ -43,16 +45,15 @@ class GroupRecorder(SQLiteApplicationRecorder):
         # The lock is held from the first check to the commit, so that no other process can slip
         # an event in between, and so that positions are in commit order.
         with self._database.writing():
-            pending = _Pending(self.log, self._codec, self._versions(group))
+            pending = _Pending(self.log, self._codec, group, self._versions(group))
             failures = [pending.admit(append) for append in group]
-            try:
-                positions = self._insert_events(
-                    SQLiteCursor(self._database.cursor()), pending.stored
+            # The library runs a statement for each event, and each waits for the interpreter again.
+            for values, parameters in multi_row_values(pending.rows, 5):
+                self._database.execute(
+                    f"INSERT INTO {self.events_table_name}"
+                    f" (rowid, originator_id, originator_version, topic, state) {values}",
+                    parameters,
                 )
-            except sqlite3.OperationalError as error:
-                raise self._database.translated(error) from None
-            if positions != [recorded.position for recorded in pending.recorded]:
-                raise RuntimeError("The log's positions are not consecutive.")
         return pending.recorded, failures
 
     def close(self) -> None:
@@ -60,11 +61,15 @@ class GroupRecorder(SQLiteApplicationRecorder):
         self.datastore.close()
 
     def _versions(self, group: Sequence[Append]) -> dict[str, int]:
-        streams = list({stream for append in group for stream in append.expected})
+        streams: set[str] = set()
+        for append in group:
+            with suppress(UnicodeError):  # Left without versions, that append alone fails.
+                "".join(append.expected).encode()
+                streams.update(append.expected)
         ((versions,),) = self._database.rows(
             f"SELECT json_group_object(value, coalesce({LAST_VERSION}, 0))"
             " FROM json_each(?) AS wanted",
-            [as_json(streams)],
+            [as_json(list(streams))],
         )
         return msgspec.json.decode(versions, type=dict[str, int])
 
@@ -86,39 +91,55 @@ class GroupRecorder(SQLiteApplicationRecorder):
 class _Pending:
     """The log as it will be, with the appends admitted so far."""
 
-    def __init__(self, log: Log, events: Codec, versions: dict[str, int]) -> None:
-        self.stored: list[StoredEvent] = []
+    def __init__(
+        self, log: Log, events: Codec, group: Sequence[Append], versions: dict[str, int]
+    ) -> None:
+        self.rows: list[StoredRow] = []
         self.recorded: list[Recorded] = []
         self._log = log
         self._codec = events
+        self._group = group
         self._versions = versions
         self._head = log.head()
         self._link = bytes.fromhex(log.link_at(self._head))
+        self._salts = codec.new_salts(sum(len(append.events) for append in group))
 
     def admit(self, append: Append) -> Exception | None:
         try:
-            self._check(append)
-            stored, link = codec.seal(append, self._link)
+            self._check_reads(append)
+            written = self._versions_after(append)
+            position = self._head + len(self.rows) + 1
+            rows, link = codec.seal(append, position, self._link, self._salts)
             # Read back before it is kept: the log takes no event that could not be replayed.
-            recorded = [
-                self._codec.decode(
-                    (position, str(s.originator_id), s.originator_version, s.topic, s.state)
-                )
-                for position, s in enumerate(stored, start=self._head + len(self.stored) + 1)
-            ]
+            recorded = list(map(self._codec.decode, rows))
         except Exception as error:  # One append's trouble does not fail its neighbours.
             return error
-        self.stored += stored
+        self.rows += rows
         self.recorded += recorded
         self._link = link
-        self._versions |= {new.stream: new.version for new in append.events}
+        self._versions |= written
         return None
 
-    def _check(self, append: Append) -> None:
+    def _check_reads(self, append: Append) -> None:
         for stream, version in append.expected.items():
             if self._versions[stream] != version:
                 raise Conflict(stream)
         if watch := append.watch:
-            for unseen in (*self._log.between(watch.since, self._head), *self.recorded):
-                if watch.upset_by(unseen.event):
+            for unseen in (*self._watched, *self.recorded):
+                if unseen.position > watch.since and watch.upset_by(unseen.event):
                     raise Conflict(f"queries of {append.actor.workspace}")
+
+    def _versions_after(self, append: Append) -> dict[str, int]:
+        """The table's key would take a hole in a stream, and fail the whole group on a repeat."""
+        written: dict[str, int] = {}
+        for new in append.events:
+            if new.version - 1 != written.get(new.stream, append.expected.get(new.stream)):
+                raise ValueError(f"Version {new.version} does not come next in {new.stream}.")
+            written[new.stream] = new.version
+        return written
+
+    @cached_property
+    def _watched(self) -> Sequence[Recorded]:
+        """What was committed since the oldest of the group's queries."""
+        since = min(append.watch.since for append in self._group if append.watch)
+        return self._log.between(since, self._head)

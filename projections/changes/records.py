@@ -12,7 +12,7 @@ import msgspec
 
 from countermand.domain.changes.fields import Amount, Field, LongText
 from countermand.domain.changes.kinds import Kind, Kinds
-from countermand.domain.changes.records import Record, RecordRemoved, Write
+from countermand.domain.changes.records import Record, RecordEdited, RecordRemoved, Write, kind_of
 from countermand.domain.events import Recorded
 from countermand.projections.sql import ColumnType, Row, Table, Tables
 
@@ -30,12 +30,12 @@ class Layout:
         columns: dict[str, ColumnType] = {"workspace": "TEXT", "id": "TEXT", "updated_at": "BIGINT"}
         columns |= {field.name: "BIGINT" if field.numeric else "TEXT" for field in self._keyed}
         columns |= {currency_column(name): "TEXT" for name in self._amounts}
-        looked_up_by = (*kind.known_by, *(field.name for field in kind.references))
+        self.indexed = (*kind.known_by, *(field.name for field in kind.references))
         self.table = Table(
             f"record_{kind.name}",
             columns | {"document": "BLOB"},
             key_length=2,
-            indexes=[(name, "workspace", "id") for name in looked_up_by],
+            indexes=[(name, "workspace", "id") for name in self.indexed],
         )
 
     def row(self, record: Record) -> Row:
@@ -60,17 +60,27 @@ class RecordsProjection:
         self.version = f"{_LAYOUT_VERSION}-{declaration_digest(kinds, self.tables)}"
 
     def apply(self, tables: Tables, batch: Sequence[Recorded]) -> None:
-        last = {r.stream: r.event for r in batch if isinstance(r.event, Write)}
         by_kind: dict[str, list[Write]] = defaultdict(list)
-        for write in last.values():
-            by_kind[write.record.kind].append(write)
+        for recorded in batch:
+            if isinstance(write := recorded.event, Write):
+                by_kind[kind_of(recorded.stream)].append(write)
         # Records of a connector that is not installed wait in the log until it is.
         for kind in by_kind.keys() & self.layouts.keys():
             layout, writes = self.layouts[kind], by_kind[kind]
-            removed = [w.record for w in writes if isinstance(w, RecordRemoved)]
-            standing = [w.record for w in writes if not isinstance(w, RecordRemoved)]
+            last = {write.record.id: write for write in writes}.values()
+            removed = [w.record for w in last if isinstance(w, RecordRemoved)]
+            standing = [w.record for w in last if not isinstance(w, RecordRemoved)]
             tables.delete(layout.table, [(record.workspace, record.id) for record in removed])
-            tables.put(layout.table, map(layout.row, standing))
+            tables.put(layout.table, map(layout.row, standing), _untouched(layout.indexed, writes))
+
+
+def _untouched(fields: Sequence[str], writes: Sequence[Write]) -> set[str]:
+    untouched = set(fields)
+    for write in writes:
+        if not isinstance(write, RecordEdited):
+            return set()
+        untouched -= write.before.keys()
+    return untouched
 
 
 def declaration_digest(kinds: Kinds, tables: Sequence[Table] = ()) -> str:
