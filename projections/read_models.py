@@ -1,6 +1,7 @@
 """The set of projections, and their queries at one steady moment."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from countermand.domain.changes.kinds import Kinds
 from countermand.domain.refusals import unavailable
@@ -35,21 +36,21 @@ class ReadModels:
         self._checkpoints: Sequence[Checkpoint] | None = None
         self._reached: dict[str, int] = {}
 
-    @property
+    @cached_property
     def access(self) -> AccessTables:
         checkpoint = self._reach(self._projections.access)
         revision = checkpoint.generation, checkpoint.changed_at
         return AccessTables(Tables(self._database, checkpoint.generation), revision)
 
-    @property
+    @cached_property
     def records(self) -> RecordTables:
         return RecordTables(self._tables(self._projections.records), self._projections.records)
 
-    @property
+    @cached_property
     def search(self) -> SearchTables:
         return SearchTables(self._tables(self._projections.search), self.records)
 
-    @property
+    @cached_property
     def activity(self) -> ActivityTables:
         return ActivityTables(self._tables(self._projections.activity))
 

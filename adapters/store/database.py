@@ -25,9 +25,7 @@ logger = logging.getLogger(__name__)
 
 class Damaged(Refusal):
     def __init__(self, what: str) -> None:
-        hint = (
-            "The operator can restore a damaged log from a backup, or delete damaged read models."
-        )
+        hint = "The operator can restore the log from a backup, or delete the read models."
         super().__init__(Reason.UNAVAILABLE, f"{what} is damaged.", hint)
 
 

@@ -1,7 +1,7 @@
 """Queries over the record tables."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -28,20 +28,17 @@ class RecordTables:
     def __init__(self, tables: Tables, projection: RecordsProjection) -> None:
         self._tables = tables
         self._layouts = projection.layouts
+        self._gets: dict[tuple[str, ...], str] = {}
 
     def get(self, workspace: str, ids: Collection[str]) -> Mapping[str, Record]:
         found: dict[str, Record] = {}
-        for chunk in chunks(ids, MAX_PARAMETERS):
-            by_kind: dict[str, list[str]] = defaultdict(list)
-            for number, record_id in enumerate(chunk, start=2):
-                by_kind[kind_of(record_id)].append(f"?{number}")
-            sql = " UNION ALL ".join(
-                f"SELECT id, document FROM {self._name(kind)}"
-                f" WHERE workspace=?1 AND id IN ({','.join(numbers)})"
-                for kind, numbers in by_kind.items()
-            )
-            for record_id, document in self._tables.rows(sql, [workspace, *chunk]):
-                found[record_id] = decode_record(document)
+        for chunk in chunks(sorted(ids), MAX_PARAMETERS):
+            kinds = tuple(map(kind_of, chunk))
+            if (sql := self._gets.get(kinds)) is None:
+                sql = self._gets[kinds] = self._get_statement(kinds)
+            for (document,) in self._tables.rows(sql, [workspace, *chunk]):
+                record = decode_record(document)
+                found[record.id] = record
         return found
 
     def ids(self, selection: Selection) -> list[str]:
@@ -104,6 +101,16 @@ class RecordTables:
                     sql += f' AND "{field.name}"<=?'
             parameters += map(field.key, condition.values)
         return sql, parameters
+
+    def _get_statement(self, kinds: Sequence[str]) -> str:
+        by_kind: dict[str, list[str]] = defaultdict(list)
+        for number, kind in enumerate(kinds, start=2):
+            by_kind[kind].append(f"?{number}")
+        return " UNION ALL ".join(
+            f"SELECT document FROM {self._name(kind)}"
+            f" WHERE workspace=?1 AND id IN ({','.join(numbers)})"
+            for kind, numbers in by_kind.items()
+        )
 
     def _name(self, kind: str) -> str:
         return self._tables[self._layouts[kind].table]
