@@ -1,6 +1,6 @@
 """Search: which records hold which words, in any text that people wrote."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, get_args
 
 from countermand.application.changes.queries import Place, Selection
@@ -18,6 +18,8 @@ WORDS = Table(
     key_length=4,
 )
 _LAYOUT_VERSION = 1
+_COMMON = 1_000
+"""A word that this many records hold is not counted any further."""
 
 
 class SearchProjection:
@@ -52,11 +54,8 @@ class SearchTables:
     def page(
         self, within: Sequence[Selection], text: str, after: Place | None, limit: int
     ) -> list[tuple[Place, Record]]:
-        workspace, name, wanted = within[0].workspace, match_key(text), sorted(words(text))
-        holders = (
-            f"SELECT record FROM {self._tables[WORDS]} WHERE word>=? AND word<? AND workspace=?"
-        )
-        parameters: list[Any] = [p for w in wanted for p in (w, w + LAST_CHARACTER, workspace)]
+        workspace, name = within[0].workspace, match_key(text)
+        hits, parameters = self._hits(workspace, words(text))
         ranked = []
         for selection in within:
             source, conditions = self._records.source(selection)
@@ -74,10 +73,26 @@ class SearchTables:
                 f"{prefix};",
             ]
         places = self._tables.rows(
-            f"WITH hits AS MATERIALIZED ({' INTERSECT '.join([holders] * len(wanted))})"
+            f"WITH hits AS MATERIALIZED ({hits})"
             f" SELECT rank, id FROM ({' UNION ALL '.join(ranked)}) AS ranked"
             " WHERE (rank, id) > (?, ?) ORDER BY rank, id LIMIT ?",
             [*parameters, *(after or (-1, "")), limit],
         )
         found = self._records.get(workspace, [record_id for _, record_id in places])
         return [((rank, record_id), found[record_id]) for rank, record_id in places]
+
+    def _hits(self, workspace: str, wanted: Collection[str]) -> tuple[str, list[Any]]:
+        """The query for the records that have all the words, starting from the rarest."""
+        holders = (
+            f"SELECT record FROM {self._tables[WORDS]} WHERE word>=? AND word<? AND workspace=?"
+        )
+        ranges = [(word, word + LAST_CHARACTER, workspace) for word in sorted(wanted)]
+        if len(ranges) > 1:
+            count = f"SELECT count(*) FROM ({holders} LIMIT {_COMMON}) AS some_holders"
+            ranges.sort(key=lambda each: self._tables.rows(count, each)[0][0])
+        steps = [
+            f"step{number} AS ({holders} AND record IN (SELECT record FROM step{number - 1}))"
+            for number in range(1, len(ranges))
+        ]
+        sql = f"WITH {', '.join([f'step0 AS ({holders})', *steps])} SELECT * FROM step{len(steps)}"
+        return sql, [parameter for each in ranges for parameter in each]
