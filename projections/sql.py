@@ -16,6 +16,9 @@ MAX_PARAMETERS = 900
 class Database(Protocol):
     """One connection to where the read models live."""
 
+    key_only_clause: str
+    """Ends the definition of a table that is all key, so that its rows are not stored twice."""
+
     def rows(self, sql: str, parameters: Row = ()) -> list[Row]: ...
 
     def execute(self, sql: str, parameters: Row = ()) -> None: ...
@@ -82,6 +85,7 @@ class Tables:
         self.database.execute(
             f"CREATE {'TEMPORARY' if temporary else ''} TABLE {self[table]}"
             f" ({columns}, PRIMARY KEY ({quoted(table.key)}))"
+            f" {self.database.key_only_clause if table.key_length == len(table.columns) else ''}"
         )
 
     def create_indexes(self, table: Table) -> None:

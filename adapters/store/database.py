@@ -12,6 +12,7 @@ from countermand.domain.refusals import Reason, Refusal, unavailable
 from countermand.projections.sql import Row
 
 LOCK_TIMEOUT_SECONDS = 60
+JOURNAL_PAGES = 4_000
 _TRANSIENT = {
     sqlite3.SQLITE_BUSY: "The store is busy.",
     sqlite3.SQLITE_LOCKED: "The store is busy.",
@@ -30,6 +31,8 @@ class Damaged(Refusal):
 
 
 class Database:
+    key_only_clause = "WITHOUT ROWID"
+
     def __init__(self, path: Path) -> None:
         self._name = path.name
         self._connection = sqlite3.connect(
@@ -48,6 +51,12 @@ class Database:
 
     def execute(self, sql: str, parameters: Row = ()) -> None:
         self.rows(sql, parameters)
+
+    def use_wal(self) -> None:
+        """Copying the journal back less often writes a busy page once rather than many times."""
+        self.execute("PRAGMA journal_mode=WAL")
+        self.execute(f"PRAGMA wal_autocheckpoint={JOURNAL_PAGES}")
+        self.execute(f"PRAGMA journal_size_limit={2 * JOURNAL_PAGES * 4096}")
 
     def cursor(self) -> sqlite3.Cursor:
         return self._connection.cursor()

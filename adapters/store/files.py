@@ -35,9 +35,12 @@ def open_read_models(path: Path) -> Database:
         for suffix in ("", "-wal", "-shm"):
             path.with_name(path.name + suffix).unlink(missing_ok=True)
     database = Database(_private(path))
-    database.execute("PRAGMA journal_mode=WAL")
+    database.use_wal()
     # A power cut may lose their last commits, which the log gives back.
     database.execute("PRAGMA synchronous=NORMAL")
+    # Some builds overwrite every page that is freed, which doubles what a rebuild writes.
+    database.execute("PRAGMA secure_delete=FAST")
+    database.execute("PRAGMA threads=2")  # For sorting a new index.
     return database
 
 

@@ -79,7 +79,7 @@ class GroupRecorder(SQLiteApplicationRecorder):
             raise UnknownFormat(
                 f"The store has format {found}; this release reads up to {FORMAT_VERSION}."
             )
-        self._database.execute("PRAGMA journal_mode=WAL")
+        self._database.use_wal()
         self._database.execute("PRAGMA synchronous=FULL")
         self._database.execute("PRAGMA fullfsync=ON")  # Without it, macOS leaves the disk's cache.
         if not found:
