@@ -1,5 +1,6 @@
 """countermand serve, and countermand demo."""
 
+import signal
 from typing import TYPE_CHECKING
 
 import click
@@ -19,7 +20,11 @@ def _bind(system: System) -> "Server":
     # Imported here: the web framework would double every other command's start-up.
     from countermand.adapters.web.server import Server
 
-    return Server(system)
+    server = Server(system)
+    # Once it has shut down, uvicorn raises the signal again, which would leave the store open.
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, lambda *_: server.stop())
+    return server
 
 
 @click.command()
