@@ -1,5 +1,6 @@
 """countermand serve, and countermand demo."""
 
+import gc
 import signal
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,9 @@ def _bind(system: System) -> "Server":
     # Once it has shut down, uvicorn raises the signal again, which would leave the store open.
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda *_: server.stop())
+    # The collector would walk everything loaded so far again and again, with calls waiting.
+    gc.freeze()
+    gc.set_threshold(20_000)
     return server
 
 
