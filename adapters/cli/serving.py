@@ -1,5 +1,7 @@
 """countermand serve, and countermand demo."""
 
+import gc
+import signal
 from typing import TYPE_CHECKING
 
 import click
@@ -19,7 +21,14 @@ def _bind(system: System) -> "Server":
     # Imported here: the web framework would double every other command's start-up.
     from countermand.adapters.web.server import Server
 
-    return Server(system)
+    server = Server(system)
+    # Once it has shut down, uvicorn raises the signal again, which would leave the store open.
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, lambda *_: server.stop())
+    # The collector would walk everything loaded so far again and again, with calls waiting.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    return server
 
 
 @click.command()

@@ -10,12 +10,11 @@ the chain still verifies, and the digest that remains confirms no guess about wh
 
 import hashlib
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 import msgspec
-from eventsourcing.persistence import StoredEvent
 from msgspec import Raw, Struct
 
 from countermand.application.ports import Append
@@ -37,7 +36,7 @@ class _Opened(Struct, Generic[T], gc=False):
     data: T
 
 
-class _Sealed(Struct, gc=False):
+class _Sealed(Struct, gc=False, forbid_unknown_fields=True):
     context: Raw
     data: Raw
     salt: bytes
@@ -61,33 +60,46 @@ class Codec:
         )
 
 
-def seal(append: Append, link: bytes) -> tuple[list[StoredEvent], bytes]:
+def new_salts(count: int) -> Iterator[bytes]:
+    """Drawn at once, since each draw lets another thread take the interpreter."""
+    drawn = secrets.token_bytes(SALT_BYTES * count)
+    return (drawn[start : start + SALT_BYTES] for start in range(0, len(drawn), SALT_BYTES))
+
+
+def seal(
+    append: Append, position: int, link: bytes, salts: Iterator[bytes]
+) -> tuple[list[StoredRow], bytes]:
     """The append's events, chained on from a link, and the link that they end in."""
     context = Raw(_encode(_Context(append.at, append.actor)))
-    salts = secrets.token_bytes(SALT_BYTES * len(append.events))
-    stored = []
-    for index, new in enumerate(append.events):
-        topic, data = new.event.topic, _encode(new.event)
-        salt = salts[index * SALT_BYTES : (index + 1) * SALT_BYTES]
+    rows: list[StoredRow] = []
+    for new in append.events:
+        topic, data, salt = new.event.topic, _encode(new.event), next(salts)
         link = _link(link, (new.stream, new.version, topic, context), salt, data)
         state = _encode(_Sealed(context, Raw(data), salt, link))
-        stored.append(StoredEvent(new.stream, new.version, topic, state))
-    return stored, link
+        rows.append((position + len(rows), new.stream, new.version, topic, state))
+    return rows, link
 
 
-def link_in(state: bytes) -> bytes:
-    return _decode_sealed(state).link
+def link_in(state: bytes) -> bytes | None:
+    sealed = _unsealed(state)
+    return sealed.link if sealed else None
 
 
-def follows(row: StoredRow, previous_link: bytes) -> bool:
-    """Whether the stored event is, byte for byte, the one that was chained on from that link."""
+def link_after(previous: bytes, row: StoredRow) -> bytes | None:
+    """The event's link, if it is byte for byte the one that was chained on from the previous."""
     _, stream, version, topic, state = row
+    if sealed := _unsealed(state):
+        header = stream, version, topic, sealed.context
+        if sealed.link == _link(previous, header, sealed.salt, bytes(sealed.data)):
+            return sealed.link
+    return None
+
+
+def _unsealed(state: bytes) -> _Sealed | None:
     try:
-        sealed = _decode_sealed(state)
-    except (msgspec.DecodeError, UnicodeError):
-        return False
-    header = stream, version, topic, sealed.context
-    return sealed.link == _link(previous_link, header, sealed.salt, bytes(sealed.data))
+        return _decode_sealed(state)
+    except (msgspec.DecodeError, UnicodeError, TypeError):
+        return None
 
 
 def _link(previous: bytes, header: tuple[str, int, str, Raw], salt: bytes, data: bytes) -> bytes:
