@@ -36,14 +36,15 @@ def output_schema(success: Any, refusal: Any, *, fences_text: bool = True) -> Sc
     choices, definitions = msgspec.json.schema_components([success, refusal], ref_template="{name}")
     if not fences_text:
         definitions["Untrusted"] = {"type": "string"}
+    answered, refused = (_plain(choice, definitions, is_input=False) for choice in choices)
     return {
         "type": "object",
-        "anyOf": [_outline(_plain(choice, definitions, is_input=False)) for choice in choices],
+        "anyOf": [_outline(answered, levels=2), _outline(refused, levels=1)],
     }
 
 
-def _outline(schema: Schema, levels: int = 2) -> Schema:
-    """Spells out an answer and the objects in it, and no deeper: every chat pays for the list."""
+def _outline(schema: Schema, levels: int) -> Schema:
+    """Spells out only so many levels of objects, since every chat pays for the tool list."""
     properties = schema.get("properties")
     if properties and (not levels or "untrusted" in properties):
         return {"type": "object"}

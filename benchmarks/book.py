@@ -13,7 +13,7 @@ from countermand.adapters.settings import Settings
 from countermand.application.access.connections import SCRIPT_APP, issue_token
 from countermand.application.access.members import NewMember, add_member
 from countermand.application.access.workspaces import NewWorkspace, create_workspace
-from countermand.application.changes.applying import apply_unpreviewed
+from countermand.application.changes.planning import apply_unpreviewed
 from countermand.application.connector import Call
 from countermand.application.engine import Transaction
 from countermand.domain.access.connections import App, Approval, Consent

@@ -16,6 +16,7 @@ from countermand.projections.sql import Database, Tables
 
 class Projections:
     def __init__(self, kinds: Kinds) -> None:
+        self.kinds = kinds
         self.access = AccessProjection()
         self.records = RecordsProjection(kinds)
         self.search = SearchProjection(kinds)

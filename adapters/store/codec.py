@@ -18,6 +18,9 @@ import msgspec
 from msgspec import Raw, Struct
 
 from countermand.application.ports import Append
+from countermand.domain.changes.kinds import Kinds
+from countermand.domain.changes.migrations import migrated
+from countermand.domain.changes.records import Write
 from countermand.domain.events import Actor, Event, Recorded
 
 T = TypeVar("T")
@@ -48,16 +51,20 @@ _decode_sealed = msgspec.json.Decoder(_Sealed).decode
 
 
 class Codec:
-    def __init__(self, events: Iterable[type[Event]]) -> None:
+    def __init__(self, events: Iterable[type[Event]], kinds: Kinds | None = None) -> None:
+        self._kinds = kinds or {}
+        self._has_migrations = any(kind.migrations for kind in self._kinds.values())
         opened: Any = _Opened
         self._decoders = {e.topic: msgspec.json.Decoder(opened[e]).decode for e in events}
 
     def decode(self, row: StoredRow) -> Recorded:
         position, stream, version, topic, state = row
         opened = self._decoders[topic](state)
-        return Recorded(
-            position, stream, version, opened.context.at, opened.context.actor, opened.data
-        )
+        event = opened.data
+        may_be_old = isinstance(event, Write) and (self._has_migrations or event.record.shape)
+        if may_be_old and (kind := self._kinds.get(event.record.kind)):
+            event = migrated(event, kind.migrations)
+        return Recorded(position, stream, version, opened.context.at, opened.context.actor, event)
 
 
 def new_salts(count: int) -> Iterator[bytes]:

@@ -29,7 +29,7 @@ class SqliteStore:
         self, folder: Path, events: Iterable[type[Event]], projections: Projections
     ) -> None:
         log_file, models_file = folder / LOG_FILE, folder / READ_MODELS_FILE
-        codec = Codec(events)
+        codec = Codec(events, projections.kinds)
         with opening(folder):
             self._recorder = GroupRecorder(log_file, codec)
             self._models = open_read_models(models_file)

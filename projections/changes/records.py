@@ -84,6 +84,9 @@ def _untouched(fields: Sequence[str], writes: Sequence[Write]) -> set[str]:
 
 
 def declaration_digest(kinds: Kinds, tables: Sequence[Table] = ()) -> str:
-    """Changes when a kind gains, loses or retypes a field, so that its rows are rebuilt."""
-    fields = {name: [(f.name, type(f).__name__) for f in k.fields] for name, k in kinds.items()}
+    """Changes when a kind is migrated, or gains, loses or retypes a field."""
+    fields = {
+        name: (kind.shape, [(f.name, type(f).__name__) for f in kind.fields])
+        for name, kind in kinds.items()
+    }
     return hashlib.sha256(repr((sorted(fields.items()), tables)).encode()).hexdigest()[:8]

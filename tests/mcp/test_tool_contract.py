@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from jsonschema import Draft202012Validator
 
 MAX_LIST_CHARACTERS = 25_000
@@ -18,13 +19,16 @@ def within(schema):
             yield from within(each)
 
 
-def test_the_input_schemas_of_tools_and_actions_are_portable(assistant):
+def test_the_input_schemas_of_tools_and_actions_are_portable(world, assistant):
     schemas = {name: tool["inputSchema"] for name, tool in assistant.tools().items()}
     for offered in assistant.call("list_change_actions")["actions"]:
         (action,) = assistant.call("list_change_actions", actions=[offered["name"]])["actions"]
         schemas[action["name"]] = action["fields"]
 
-    assert {"list_deals", "update_stage"} <= schemas.keys()
+    gps = world.connect(connector="gps").tools()
+    schemas |= {f"gps {name}": tool["inputSchema"] for name, tool in gps.items()}
+
+    assert {"list_deals", "update_stage", "gps preview_actions_batch"} <= schemas.keys()
     for name, root in schemas.items():
         Draft202012Validator.check_schema(root)
         assert root["type"] == "object"
@@ -35,8 +39,10 @@ def test_the_input_schemas_of_tools_and_actions_are_portable(assistant):
             assert set(schema.get("required", ())) <= schema.get("properties", {}).keys(), name
 
 
-def test_output_schemas_are_open_objects_that_admit_a_refusal_but_not_anything(assistant):
-    refusal = assistant.refused("invalid_input", "fetch")
+@pytest.mark.parametrize("connector", ["signal", "gps"])
+def test_output_schemas_are_open_objects_that_admit_a_refusal_but_not_anything(world, connector):
+    assistant = world.connect(connector=connector)
+    refusal = assistant.attempt("fetch")
 
     for tool in assistant.tools().values():
         root = tool["outputSchema"]

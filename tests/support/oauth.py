@@ -71,8 +71,8 @@ class Browser:
         return self
 
 
-def signed_in(world, email="avery@example.com", page="/settings/apps"):
-    return Browser(world.site().origin).open(page).sign_in(email)
+def signed_in(world, email="avery@example.com", page="/settings/apps", connector="signal"):
+    return Browser(world.site(connector).origin).open(page).sign_in(email)
 
 
 class App:

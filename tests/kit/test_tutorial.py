@@ -1,0 +1,85 @@
+"""The tutorial's files, taken from the page, installed with pip, tested and served."""
+
+import re
+import subprocess
+import sys
+from importlib.metadata import distributions
+from pathlib import Path
+
+import pytest
+
+from countermand import kit
+from tests.support.oauth import App
+
+PAGE = Path(__file__).parents[2] / "docs" / "writing-a-connector.md"
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    project, packages = tmp_path_factory.mktemp("project"), tmp_path_factory.mktemp("packages")
+    for text, name in re.findall(r"```\w+\n(# (\S+)\n.*?)```", PAGE.read_text(), re.DOTALL):
+        (project / name).write_text(text)
+    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", *offline, "--target", packages, project],
+        check=True,
+    )
+    return project, packages
+
+
+def test_it_is_under_a_hundred_lines_and_its_own_test_passes(installed):
+    project, _ = installed
+
+    result = subprocess.run(
+        [sys.executable, "-m", "pytest"], cwd=project, capture_output=True, text=True, check=False
+    )
+
+    assert "1 passed" in result.stdout, result.stdout
+    assert (
+        sum(len(file.read_text().splitlines()) for file in project.glob("*.*") if file.is_file())
+        < 100
+    )
+
+
+def test_once_installed_it_is_served_with_oauth_undo_audit_and_rebuild(
+    installed, make_world, monkeypatch
+):
+    monkeypatch.syspath_prepend(installed[1])
+    assert "invoices" in {distribution.name for distribution in distributions()}
+    world = make_world()
+    app = App(world, connector="invoices")
+    assistant = app.assistant(app.connect())
+    assistant.create("customer", name="Alder")
+    invoice = assistant.create("invoice", name="INV-7", customer="Alder", amount=120)
+
+    assistant.undo(assistant.change("mark_paid", invoice="INV-7"))
+
+    assert list(world.server.sites) == ["signal", "gps", "invoices"]
+    world.command("projections", "rebuild")
+    assert (
+        assistant.call("list_records", kind="invoice", customer="Alder")["records"][0]["status"]
+        == "open"
+    )
+    assert world.command("activity").count("mark_paid") == 3
+    assert "120.00" in app.browser.open(assistant.fetch(invoice)["url"]).text
+    world.connect().refused("not_found", "fetch", id=invoice)
+
+
+def test_a_plan_or_a_module_that_an_action_needs_is_asked_of_the_workspace(make_world):
+    extra = kit.Need(module=kit.Module("notes.extra", on_by_default=False))
+    note = kit.Kind("note", [kit.Text("name", required=True)], plural="notes")
+    actions = [
+        kit.creates(note, "", need=kit.Need(plan="drive")),
+        kit.updates(note, "", need=extra),
+    ]
+    world = make_world(
+        connectors=[kit.standard_connector("notes", "Notes", kinds=[note], actions=actions)]
+    )
+    assistant = world.connect(connector="notes")
+    world.configure(plan="launch")
+
+    assert assistant.call("list_change_actions")["actions"] == []
+    assistant.refused("plan_feature", "preview_change", action="create_note", fields={})
+    assistant.refused("module_disabled", "preview_change", action="update_note", fields={})
+    world.configure(plan="drive", modules={"notes.extra": True})
+    assert len(assistant.call("list_change_actions")["actions"]) == 2
