@@ -11,6 +11,7 @@ from countermand.adapters.cli.display import print_table
 from countermand.application.access.workspaces import (
     NewWorkspace,
     configure_workspace,
+    create_first_workspace,
     create_workspace,
     find_workspace,
 )
@@ -20,12 +21,11 @@ from countermand.domain.access.workspaces import Workspace
 
 async def workspace_or_first(system: System, reference: str | None) -> Workspace:
     """The workspace meant. An empty store gets its first, under the name given."""
-    if await system.store.read(lambda view: view.access.workspaces()):
-        return await find_workspace(system.engine, reference)
     new = NewWorkspace.parse({"name": reference or "Main"})
-    created = await create_workspace(system.engine, operator(), new, system.connectors.values())
-    click.echo(f"Created the workspace {created.name}, in {created.currency}.")
-    return created
+    connectors = system.connectors.values()
+    if created := await create_first_workspace(system.engine, operator(), new, connectors):
+        click.echo(f"Created the workspace {created.name}, in {created.currency}.")
+    return created or await find_workspace(system.engine, reference)
 
 
 @click.group()

@@ -1,6 +1,6 @@
 """Creating, finding and configuring workspaces."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
@@ -27,22 +27,45 @@ class NewWorkspace(Inputs):
 
 
 async def create_workspace(
-    engine: Engine, actor: Actor, new: NewWorkspace, connectors: Iterable[Connector]
+    engine: Engine, actor: Actor, new: NewWorkspace, connectors: Collection[Connector]
 ) -> Workspace:
     workspace = Workspace(new_id("workspace"), new.name, new.currency)
+    decide = partial(_set_up, engine, workspace, connectors)
+    await engine.transact(replace(actor, workspace=workspace.id), decide)
+    return workspace
+
+
+async def create_first_workspace(
+    engine: Engine, actor: Actor, new: NewWorkspace, connectors: Collection[Connector]
+) -> Workspace | None:
+    """Creates nothing if the store has a workspace, even one made at the same moment."""
+    workspace = Workspace(new_id("workspace"), new.name, new.currency)
+
+    def decide(transaction: Transaction) -> Workspace | None:
+        if transaction.view.access.workspaces():
+            return None
+        transaction.watch(lambda event: isinstance(event, WorkspaceCreated))
+        _set_up(engine, workspace, connectors, transaction)
+        return workspace
+
+    return await engine.transact(replace(actor, workspace=workspace.id), decide)
+
+
+def _set_up(
+    engine: Engine,
+    workspace: Workspace,
+    connectors: Collection[Connector],
+    transaction: Transaction,
+) -> None:
     set_ups = [connector.set_up for connector in connectors if connector.set_up]
 
     def first_records(records: Records) -> Plan:
         steps = [step for set_up in set_ups for step in set_up(records).steps]
         return Plan(steps, irreversible="It is part of the workspace, and cannot be undone.")
 
-    def decide(transaction: Transaction) -> None:
-        transaction.record(workspace.id, [WorkspaceCreated(workspace.name, workspace.currency)])
-        lens = Lens(transaction.view, Authority(workspace), engine.kinds)
-        apply_unpreviewed(transaction, lens, "set_up_workspace", first_records)
-
-    await engine.transact(replace(actor, workspace=workspace.id), decide)
-    return workspace
+    transaction.record(workspace.id, [WorkspaceCreated(workspace.name, workspace.currency)])
+    lens = Lens(transaction.view, Authority(workspace), engine.kinds)
+    apply_unpreviewed(transaction, lens, "set_up_workspace", first_records)
 
 
 async def configure_workspace(engine: Engine, actor: Actor, settings: dict[str, Any]) -> None:
