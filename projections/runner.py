@@ -121,8 +121,10 @@ class Runner:
         try:
             if batch is None:
                 batch = self.feed.between(checkpoint.position, until, wanted)
-            if batch := [recorded for recorded in batch if type(recorded.event) in wanted]:
-                projection.apply(Tables(self.database, checkpoint.generation), batch)
+            batch = [recorded for recorded in batch if type(recorded.event) in wanted]
+            # One commit can hold a whole import, whose rows should not all be built at once.
+            for start, end in spans(0, len(batch)):
+                projection.apply(Tables(self.database, checkpoint.generation), batch[start:end])
         except Exception as error:
             if isinstance(error, Refusal) and error.reason is Reason.UNAVAILABLE:
                 raise  # The database is locked or full, which is not the projection's fault.

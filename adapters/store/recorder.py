@@ -12,7 +12,7 @@ from countermand.adapters.store import codec
 from countermand.adapters.store.codec import Codec, StoredRow
 from countermand.adapters.store.database import Database
 from countermand.adapters.store.log import LAST_VERSION, Log, as_json
-from countermand.application.ports import Append, Conflict
+from countermand.application.ports import Append, Conflict, NewEvent
 from countermand.domain.events import Recorded
 from countermand.projections.sql import multi_row_values
 
@@ -110,8 +110,8 @@ class _Pending:
             written = self._versions_after(append)
             position = self._head + len(self.rows) + 1
             rows, link = codec.seal(append, position, self._link, self._salts)
-            # Read back before it is kept: the log takes no event that could not be replayed.
-            recorded = list(map(self._codec.decode, rows))
+            pairs = zip(rows, append.events, strict=True)
+            recorded = [self._read_back(row, append, new) for row, new in pairs]
         except Exception as error:  # One append's trouble does not fail its neighbours.
             return error
         self.rows += rows
@@ -119,6 +119,13 @@ class _Pending:
         self._link = link
         self._versions |= written
         return None
+
+    def _read_back(self, row: StoredRow, append: Append, new: NewEvent) -> Recorded:
+        """The log takes no event that cannot be replayed, and projects each as a replay would."""
+        read = self._codec.decode(row)
+        given = Recorded(read.position, new.stream, new.version, append.at, append.actor, new.event)
+        # Keeping the copy when it is the same would hold a large change in memory twice.
+        return given if given == read else read
 
     def _check_reads(self, append: Append) -> None:
         for stream, version in append.expected.items():
