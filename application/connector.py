@@ -16,6 +16,7 @@ from countermand.domain.access.authority import Authority
 from countermand.domain.access.members import Member
 from countermand.domain.access.needs import Module, Need
 from countermand.domain.access.rates import Rate
+from countermand.domain.changes.importing.importer import Importer
 from countermand.domain.changes.kinds import PERSON, Kind
 from countermand.domain.changes.plans import AnyAction, InputsT, Plan, Records
 from countermand.domain.changes.records import Record
@@ -158,6 +159,8 @@ class Connector:
     """The records that a new workspace starts with."""
     sample_data: Callable[[Records], Plan] | None = None
     """What the demo adds to those."""
+    importers: Sequence[Importer] = ()
+    """The kinds that can be imported from a file."""
     port_offset: int | None = None
     """Its port, counted from the server's first. Connectors with none follow those with one."""
 
@@ -176,7 +179,8 @@ class Connector:
 
     @cached_property
     def action_named(self) -> Mapping[str, AnyAction]:
-        return {action.name: action for action in self.actions}
+        imports = (importer.action for importer in self.importers)
+        return {action.name: action for action in (*self.actions, *imports)}
 
     @cached_property
     def tool_named(self) -> Mapping[str, AnyTool]:

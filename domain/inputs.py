@@ -155,8 +155,12 @@ def _iso_day(given: object) -> object:
     raise ValueError("should be a date written YYYY-MM-DD")
 
 
+def is_email(text: str) -> bool:
+    return re.fullmatch(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", text) is not None
+
+
 def _email(text: str) -> str:
-    if not re.fullmatch(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", text):
+    if not is_email(text):
         raise ValueError("should be an email address")
     return text
 

@@ -6,6 +6,7 @@ from countermand.application.kit import Call, Condition, Lens, standard_connecto
 from countermand.application.signal.deals import LIST_DEALS, WON_DEALS
 from countermand.domain.kit import Record, fence
 from countermand.domain.signal.actions import ACTIONS, first_pipeline
+from countermand.domain.signal.importers import IMPORTERS
 from countermand.domain.signal.kinds import ACCOUNT, AREAS, CONTACT, DEAL
 from countermand.domain.signal.sample import sample_data
 from countermand.domain.signal.stages import PIPELINE, STAGE, in_order
@@ -32,5 +33,6 @@ SIGNAL = standard_connector(
     areas=AREAS,
     set_up=first_pipeline,
     sample_data=sample_data,
+    importers=IMPORTERS,
     port_offset=0,
 )

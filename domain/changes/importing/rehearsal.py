@@ -1,0 +1,45 @@
+"""A workspace that holds nothing, to try a plan on before a real one is created for it."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import count
+
+from countermand.domain.changes.kinds import Kind, Kinds
+from countermand.domain.changes.records import Record
+from countermand.domain.refusals import not_found
+
+
+@dataclass(frozen=True)
+class NoRecords:
+    kinds: Kinds
+    currency: str
+    now: datetime
+    workspace: str = ""
+    me: str | None = None
+    meanings: dict[str, str] = field(default_factory=dict)
+    _serials: "count[int]" = field(default_factory=count)
+
+    def new_id(self, kind: Kind, item: int = 0) -> str:
+        return f"{kind.name}:{next(self._serials):024x}"
+
+    def is_spent(self, key: str) -> bool:
+        return False
+
+    def get(self, kind: Kind, reference: str) -> Record:
+        raise not_found(kind.name)
+
+    def find(self, kind: Kind, field: str, values: Iterable[str]) -> list[Record]:
+        return []
+
+    def every(self, kind: Kind) -> list[Record]:
+        return []
+
+    def load(self, ids: Collection[str]) -> Mapping[str, Record]:
+        return {}
+
+    def referrers(self, ids: Collection[str]) -> list[Record]:
+        return []
+
+    def can_see(self, record: Record) -> bool:
+        return True
