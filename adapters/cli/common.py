@@ -27,7 +27,7 @@ workspace_option = click.option(
     "--workspace", metavar="NAME", help="A workspace's name or id, if the store has several."
 )
 yes_option = click.option("--yes", "-y", is_flag=True, help="Apply without asking.")
-_data_option = click.option(
+data_option = click.option(
     "--data",
     type=click.Path(file_okay=False, path_type=Path),
     help="The store's folder.  [default: ./countermand-data]",
@@ -41,14 +41,14 @@ def on_store(
     """Makes an async function of the open System into a command's body, with --data."""
 
     def decorate(body: Command) -> Callable[..., None]:
-        @_data_option
+        @data_option
         @wraps(body)
         def command(**options: Any) -> None:
             logging.basicConfig(
                 level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s"
             )
             given = {name: options.pop(name, None) for name in _SETTING_OPTIONS} | overrides
-            with _errors_as_messages():
+            with errors_as_messages():
                 settings = Settings(**{name: v for name, v in given.items() if v is not None})
                 if not (creates or (settings.data / LOG_FILE).exists()):
                     raise click.ClickException(f"There is no store in {settings.data}. See --data.")
@@ -83,7 +83,7 @@ def _run(work: Coroutine[Any, Any, None]) -> None:
 
 
 @contextmanager
-def _errors_as_messages() -> Iterator[None]:
+def errors_as_messages() -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:

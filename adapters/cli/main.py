@@ -5,6 +5,7 @@ import click
 from countermand import __version__
 from countermand.adapters.cli.activity import activity
 from countermand.adapters.cli.changes import change, undo
+from countermand.adapters.cli.importing import import_
 from countermand.adapters.cli.members import member
 from countermand.adapters.cli.replaying import log, projections
 from countermand.adapters.cli.serving import demo, serve
@@ -13,7 +14,19 @@ from countermand.adapters.cli.workspaces import workspace
 
 
 @click.group(
-    commands=[activity, change, demo, log, member, projections, serve, token, undo, workspace],
+    commands=[
+        activity,
+        change,
+        demo,
+        import_,
+        log,
+        member,
+        projections,
+        serve,
+        token,
+        undo,
+        workspace,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__)

@@ -1,0 +1,142 @@
+"""countermand import."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, get_args
+
+import click
+
+from countermand.adapters.bootstrap import System, installed_connectors, wall_clock
+from countermand.adapters.cli.changes import show_ask_apply
+from countermand.adapters.cli.common import (
+    data_option,
+    errors_as_messages,
+    on_store,
+    workspace_option,
+    yes_option,
+)
+from countermand.adapters.cli.display import plain
+from countermand.adapters.cli.workspaces import workspace_or_first
+from countermand.adapters.settings import Settings
+from countermand.adapters.store.files import LOG_FILE
+from countermand.application.access.workspaces import NewWorkspace
+from countermand.application.connector import Connector
+from countermand.domain.changes.importing.delimited import read_table
+from countermand.domain.changes.importing.importer import Importer
+from countermand.domain.changes.importing.problems import BadRows, too_large, unreadable
+from countermand.domain.changes.importing.rehearsal import NoRecords
+from countermand.domain.changes.importing.table import MAX_BYTES, DateOrder, DecimalMark, Import
+
+
+@click.command("import")
+@click.argument("file", type=click.File("rb"))
+@click.option("--kind", required=True, metavar="KIND", help="What each row is, such as deal.")
+@click.option(
+    "--map",
+    "maps",
+    multiple=True,
+    metavar="COLUMN=FIELD",
+    help="COLUMN is a heading or #NUMBER. FIELD may also be `custom` or `skip`.",
+)
+@click.option("--dates", type=click.Choice(get_args(DateOrder)), help="How to read 01/02/2027.")
+@click.option("--decimal", type=click.Choice(get_args(DecimalMark)), help="How to read 1.234.")
+@click.option("--currency", metavar="CODE", help="Of amounts whose currency the file leaves open.")
+@click.option("--separator", metavar="CHARACTER", help="If not a comma, semicolon, tab or bar.")
+@click.option("--encoding", default="utf-8", show_default=True, help="Such as cp1252 or utf-16.")
+@yes_option
+@workspace_option
+@data_option
+def import_(
+    file: BinaryIO,
+    kind: str,
+    maps: Sequence[str],
+    separator: str | None,
+    encoding: str,
+    yes: bool,
+    workspace: str | None,
+    data: Path | None,
+    **spellings: str | None,
+) -> None:
+    """Import a CSV file as one change, which is previewed and can be undone."""
+    connector, importer = _importer_of(kind)
+    mapping = _mapping(maps)
+    if separator is not None and (len(separator) != 1 or separator in '"\r\n '):
+        raise click.BadParameter("should be one character.", param_hint="--separator")
+
+    def rehearse() -> None:
+        currency = NewWorkspace.model_fields["currency"].default
+        importer.plan(inputs, NoRecords(connector.kind_named, currency, wall_clock()))
+
+    @on_store(creates=True)
+    async def run(system: System) -> None:
+        with _bad_rows_by_line():
+            workspaces = await system.store.read(lambda view: view.access.workspaces())
+            if not (workspaces or is_new_store):
+                rehearse()
+            call = system.as_operator(connector, await workspace_or_first(system, workspace))
+            await show_ask_apply(call, importer.action, inputs, yes=yes)
+
+    # A refused file leaves nothing behind, so it is tried before a store or a workspace is made.
+    with errors_as_messages(), _bad_rows_by_line():
+        inputs = _read(importer, _text_of(file, encoding), separator, mapping, spellings)
+        given: dict[str, Any] = {"data": data} if data else {}
+        if is_new_store := not (Settings(**given).data / LOG_FILE).exists():
+            rehearse()
+    run(data=data)
+
+
+def _importer_of(kind: str) -> tuple[Connector, Importer]:
+    offered = {i.kind.name: (c, i) for c in installed_connectors() for i in c.importers}
+    if kind not in offered:
+        raise click.BadParameter(f"choose from {', '.join(offered)}.", param_hint="--kind")
+    return offered[kind]
+
+
+def _mapping(maps: Sequence[str]) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for pair in maps:
+        # A heading may hold an equals sign, and a field never does.
+        column, _, field = pair.rpartition("=")
+        if not (column and field):
+            raise click.UsageError(f"{pair!r} should have the form COLUMN=FIELD.")
+        if mapping.setdefault(column, field) != field:
+            raise click.UsageError(f"{column!r} is mapped twice.")
+    return mapping
+
+
+def _text_of(file: BinaryIO, encoding: str) -> str:
+    content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise too_large(MAX_BYTES, "bytes")
+    try:
+        return content.decode(encoding)
+    except LookupError:
+        raise click.BadParameter("is not a known encoding.", param_hint="--encoding") from None
+    except UnicodeError as error:
+        raise unreadable(
+            f"The file is not {encoding} text",
+            "Save it as CSV UTF-8, or name its encoding: --encoding cp1252 for Excel's plain CSV"
+            " in western Europe and the Americas, --encoding utf-16 for its Unicode Text.",
+            str(error),
+        ) from None
+
+
+def _read(
+    importer: Importer,
+    text: str,
+    separator: str | None,
+    mapping: Mapping[str, str],
+    spellings: Mapping[str, str | None],
+) -> Import:
+    table = read_table(text, importer.vocabulary.knowing(mapping), separator)
+    return importer.without_skipped(Import.parse({"table": table, "mapping": mapping, **spellings}))
+
+
+@contextmanager
+def _bad_rows_by_line() -> Iterator[None]:
+    try:
+        yield
+    except BadRows as refusal:
+        lines = [refusal.message, *(f"  {problem}" for problem in refusal.problems), refusal.hint]
+        raise click.ClickException("\n".join(map(plain, lines))) from refusal
