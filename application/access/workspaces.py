@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from countermand.application.changes.applying import apply_unpreviewed
 from countermand.application.changes.lens import Lens
+from countermand.application.changes.planning import apply_unpreviewed
 from countermand.application.connector import Connector
 from countermand.application.engine import Engine, Transaction, new_id
 from countermand.application.ports import View
@@ -69,6 +69,11 @@ def administered(transaction: Transaction) -> Workspace:
         if member is None or member.role != "admin":
             raise refusal_for(Reason.PERMISSION_DENIED)
     return workspace
+
+
+def workspace_of(stream: str, view: View) -> str | None:
+    """Where a record or a change belongs."""
+    return next((last.actor.workspace for last in view.log.latest([stream])), None)
 
 
 async def find_workspace(engine: Engine, reference: str | None) -> Workspace:

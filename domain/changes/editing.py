@@ -1,30 +1,38 @@
-"""The two actions that nearly every kind has, derived from its declaration."""
+"""The actions that nearly every kind has, derived from its declaration."""
 
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from functools import partial
+from typing import Annotated, Any, Literal, TypeVar
 
 import pydantic
 
 from countermand.domain.access.needs import Need
+from countermand.domain.changes.batches import MAX_ITEMS
 from countermand.domain.changes.fields import Field
 from countermand.domain.changes.kinds import MAX_CUSTOM_NAME_LENGTH, Kind, custom_field
-from countermand.domain.changes.plans import Action, Create, Edit, Plan, Records
+from countermand.domain.changes.plans import Action, AnyAction, Batch, Create, Edit, Plan, Records
 from countermand.domain.changes.records import Record
-from countermand.domain.changes.writes import MAX_FIELDS_PER_RECORD
+from countermand.domain.changes.rules import MAX_FIELDS_PER_RECORD
 from countermand.domain.inputs import Inputs, Line, Nested, Prose, without_blanks
 from countermand.domain.refusals import invalid
+
+
+def _is_modest_number(value: object) -> bool:
+    return isinstance(value, int | Decimal) and abs(Decimal(value).adjusted()) < 40
 
 
 def _custom_values(given: object) -> object:
     if not isinstance(given, dict):
         return given
     return {
-        name: str(value) if isinstance(value, int | Decimal) else value
+        name: str(value) if _is_modest_number(value) else value
         for name, value in without_blanks(given).items()
     }
 
 
+T = TypeVar("T")
+Items = Nested[Annotated[list[Nested[T]], pydantic.Field(min_length=1, max_length=MAX_ITEMS)]]
 CustomName = Annotated[Line, pydantic.Field(max_length=MAX_CUSTOM_NAME_LENGTH)]
 CustomValues = Annotated[
     dict[CustomName, Prose],
@@ -39,8 +47,9 @@ def creates(kind: Kind, description: str, *, need: Need | None = None) -> Action
     def plan(inputs: Inputs, records: Records) -> Plan:
         return Plan([new_record(kind, _given(inputs), records)])
 
-    required = {field.name for field in kind.fields if field.required}
-    model = _model(f"create_{kind.name}", _inputs_of(kind, kind.fields), required)
+    fields = [field for field in kind.fields if field.settable]
+    required = {field.public_name for field in fields if field.required and not field.initial}
+    model = _model(f"create_{kind.name}", _inputs_of(kind, fields), required)
     return Action(model.__name__, description, model, plan, need=need or kind.need)
 
 
@@ -48,7 +57,7 @@ def updates(
     kind: Kind, description: str, *, only: Collection[str] = (), need: Need | None = None
 ) -> Action[Inputs]:
     """`update_<kind>`, which takes a record and the fields to set or clear."""
-    fields = [field for field in kind.fields if not only or field.name in only]
+    fields = [f for f in kind.fields if f.settable and (not only or f.name in only)]
 
     def plan(inputs: Inputs, records: Records) -> Plan:
         given = _given(inputs)
@@ -59,16 +68,38 @@ def updates(
             raise invalid("clear", "names a field that is also given a value")
         return Plan([Edit(record, values | cleared)])
 
-    subject = Annotated[Line, pydantic.Field(description=f"The {kind.name}'s id or name.")]
+    subject = Annotated[
+        Line, pydantic.Field(description=f"Its id or {kind.field('name').public_name}.")
+    ]
     types = {kind.name: subject} | _inputs_of(kind, fields) | _clearing_inputs(kind, fields)
     model = _model(f"update_{kind.name}", types, {kind.name})
     return Action(model.__name__, description, model, plan, need=need or kind.need)
 
 
+def batch_of(action: AnyAction, name: str, description: str) -> Action[Inputs]:
+    """An action that takes `items`, and makes the given action once for each."""
+
+    def plan(inputs: Any, records: Records) -> Batch:
+        return Batch([partial(action.plan_one, item) for item in inputs.items])
+
+    items: Any = Items
+    return Action(
+        name,
+        description,
+        _model(name, {"items": items[action.inputs]}, {"items"}),
+        plan,
+        need=action.need,
+    )
+
+
 def new_record(kind: Kind, given: Mapping[str, Any], records: Records) -> Create:
     """A record made from validated inputs, with defaults for what they leave out."""
     values = _values(kind.fields, given, None, records)
-    declared = {f.name: values.get(f.name) or f.default(records) for f in kind.fields}
+    declared: dict[str, str | None] = {}
+    for field in kind.fields:
+        declared[field.name] = values.get(field.name) or (
+            field.initial(declared | values, records) if field.initial else field.default(records)
+        )
     return Create(records.new_id(kind), declared | values)
 
 
@@ -102,7 +133,7 @@ def _inputs_of(kind: Kind, fields: Sequence[Field]) -> dict[str, Any]:
 
 def _clearing_inputs(kind: Kind, fields: Sequence[Field]) -> dict[str, Any]:
     types: dict[str, Any] = {}
-    if optional := tuple(field.name for field in fields if not field.required):
+    if optional := tuple(field.name for field in fields if field.clearable and not field.required):
         described = pydantic.Field(description="Fields to empty. A null or '' empties nothing.")
         types["clear"] = Annotated[Nested[list[Literal[optional]]], described]  # type: ignore[valid-type]
     if kind.has_custom_fields:

@@ -30,7 +30,7 @@ class Layout:
         columns: dict[str, ColumnType] = {"workspace": "TEXT", "id": "TEXT", "updated_at": "BIGINT"}
         columns |= {field.name: "BIGINT" if field.numeric else "TEXT" for field in self._keyed}
         columns |= {currency_column(name): "TEXT" for name in self._amounts}
-        self.indexed = (*kind.known_by, *(field.name for field in kind.references))
+        self.indexed = kind.looked_up_by
         self.table = Table(
             f"record_{kind.name}",
             columns | {"document": "BLOB"},

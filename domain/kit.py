@@ -1,0 +1,116 @@
+"""All that a connector needs to declare its records and actions. `countermand.kit` includes it."""
+
+from countermand.domain.access.authority import Authority
+from countermand.domain.access.needs import Module, Need
+from countermand.domain.access.rates import HOUR, MINUTE, Rate, on_every_plan, runaway_thresholds
+from countermand.domain.changes.cards import Card, Item, ItemStatus, Problem, RecordChange
+from countermand.domain.changes.change import UNDO_WINDOW
+from countermand.domain.changes.editing import Items, batch_of, creates, new_record, updates
+from countermand.domain.changes.fields import (
+    Amount,
+    Choice,
+    Day,
+    Email,
+    Field,
+    Identifier,
+    Linked,
+    LongText,
+    Number,
+    Owner,
+    Reference,
+    References,
+    Text,
+    Title,
+    Withheld,
+    as_number,
+)
+from countermand.domain.changes.kinds import PERSON, Kind
+from countermand.domain.changes.migrations import Converted, Renamed
+from countermand.domain.changes.money import Money
+from countermand.domain.changes.plans import (
+    Action,
+    AnyAction,
+    Batch,
+    Create,
+    Edit,
+    Plan,
+    Records,
+    Remove,
+)
+from countermand.domain.changes.records import Record, Values, is_id, kind_of
+from countermand.domain.inputs import Currency, Figure, Inputs, IsoDay, Line, Nested, Prose, Whole
+from countermand.domain.refusals import Candidate, Reason, Refusal, invalid, not_found, refused
+from countermand.domain.text import Untrusted, counted, fence, match_key
+
+__all__ = [
+    "HOUR",
+    "MINUTE",
+    "PERSON",
+    "UNDO_WINDOW",
+    "Action",
+    "Amount",
+    "AnyAction",
+    "Authority",
+    "Batch",
+    "Candidate",
+    "Card",
+    "Choice",
+    "Converted",
+    "Create",
+    "Currency",
+    "Day",
+    "Edit",
+    "Email",
+    "Field",
+    "Figure",
+    "Identifier",
+    "Inputs",
+    "IsoDay",
+    "Item",
+    "ItemStatus",
+    "Items",
+    "Kind",
+    "Line",
+    "Linked",
+    "LongText",
+    "Module",
+    "Money",
+    "Need",
+    "Nested",
+    "Number",
+    "Owner",
+    "Plan",
+    "Problem",
+    "Prose",
+    "Rate",
+    "Reason",
+    "Record",
+    "RecordChange",
+    "Records",
+    "Reference",
+    "References",
+    "Refusal",
+    "Remove",
+    "Renamed",
+    "Text",
+    "Title",
+    "Untrusted",
+    "Values",
+    "Whole",
+    "Withheld",
+    "as_number",
+    "batch_of",
+    "counted",
+    "creates",
+    "fence",
+    "invalid",
+    "is_id",
+    "kind_of",
+    "match_key",
+    "new_record",
+    "not_found",
+    "on_every_plan",
+    "refused",
+    "runaway_thresholds",
+    "updates",
+]
