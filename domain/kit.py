@@ -24,6 +24,11 @@ from countermand.domain.changes.fields import (
     Withheld,
     as_number,
 )
+from countermand.domain.changes.importing.columns import Headings, Vocabulary
+from countermand.domain.changes.importing.draft import ImportDraft
+from countermand.domain.changes.importing.importer import Importer
+from countermand.domain.changes.importing.problems import quoted
+from countermand.domain.changes.importing.references import add_created
 from countermand.domain.changes.kinds import PERSON, Kind
 from countermand.domain.changes.migrations import Converted, Renamed
 from countermand.domain.changes.money import Money
@@ -38,12 +43,23 @@ from countermand.domain.changes.plans import (
     Remove,
 )
 from countermand.domain.changes.records import Record, Values, is_id, kind_of
-from countermand.domain.inputs import Currency, Figure, Inputs, IsoDay, Line, Nested, Prose, Whole
+from countermand.domain.inputs import (
+    MAX_LINE_LENGTH,
+    Currency,
+    Figure,
+    Inputs,
+    IsoDay,
+    Line,
+    Nested,
+    Prose,
+    Whole,
+)
 from countermand.domain.refusals import Candidate, Reason, Refusal, invalid, not_found, refused
-from countermand.domain.text import Untrusted, counted, fence, match_key
+from countermand.domain.text import Untrusted, counted, fence, match_key, shorten
 
 __all__ = [
     "HOUR",
+    "MAX_LINE_LENGTH",
     "MINUTE",
     "PERSON",
     "UNDO_WINDOW",
@@ -63,7 +79,10 @@ __all__ = [
     "Email",
     "Field",
     "Figure",
+    "Headings",
     "Identifier",
+    "ImportDraft",
+    "Importer",
     "Inputs",
     "IsoDay",
     "Item",
@@ -96,8 +115,10 @@ __all__ = [
     "Title",
     "Untrusted",
     "Values",
+    "Vocabulary",
     "Whole",
     "Withheld",
+    "add_created",
     "as_number",
     "batch_of",
     "counted",
@@ -110,7 +131,9 @@ __all__ = [
     "new_record",
     "not_found",
     "on_every_plan",
+    "quoted",
     "refused",
     "runaway_thresholds",
+    "shorten",
     "updates",
 ]

@@ -7,12 +7,25 @@ from typing import Annotated
 from msgspec.structs import replace
 from pydantic import Field
 
-from countermand.domain.changes.editing import creates, updates
-from countermand.domain.changes.kinds import PERSON
-from countermand.domain.changes.plans import Action, AnyAction, Create, Edit, Plan, Records
-from countermand.domain.changes.records import Record, is_id, kind_of
-from countermand.domain.inputs import Inputs, Line, Nested
-from countermand.domain.refusals import invalid
+from countermand.domain.kit import (
+    PERSON,
+    Action,
+    AnyAction,
+    Create,
+    Edit,
+    Inputs,
+    Line,
+    Nested,
+    Plan,
+    Record,
+    Records,
+    creates,
+    invalid,
+    is_id,
+    kind_of,
+    match_key,
+    updates,
+)
 from countermand.domain.signal.kinds import ACCOUNT, CONTACT, DEAL
 from countermand.domain.signal.stages import (
     DEALS,
@@ -23,7 +36,6 @@ from countermand.domain.signal.stages import (
     next_position,
     stages_of,
 )
-from countermand.domain.text import match_key
 
 MAX_STAGES_PER_PIPELINE = 100
 _CONFIGURES_DEALS = replace(DEALS, admin=True)

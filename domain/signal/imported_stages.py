@@ -6,13 +6,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from countermand.domain.changes.importing.draft import Draft
-from countermand.domain.changes.importing.problems import quoted
-from countermand.domain.changes.importing.references import add_created
-from countermand.domain.changes.plans import Create, Records
+from countermand.domain.kit import (
+    Create,
+    ImportDraft,
+    Records,
+    add_created,
+    counted,
+    match_key,
+    quoted,
+)
 from countermand.domain.signal.actions import MAX_STAGES_PER_PIPELINE
 from countermand.domain.signal.stages import PIPELINE, STAGE, in_order, new_stage, next_position
-from countermand.domain.text import counted, match_key
 
 _CLOSED = re.compile(r"[\d\W]*(?:closed?|deal)?[\W_]*(won|lost)(?:\s.*|[^\w'\u2019].*)?")
 _OPEN = {"open", "active", "in progress", "pending"}
@@ -39,7 +43,7 @@ class _Unplaced(Exception):
         self.problem = problem
 
 
-def resolve_stages(draft: Draft) -> None:
+def resolve_stages(draft: ImportDraft) -> None:
     if "status" in draft.values and "stage" not in draft.values:
         _take_status_as_stage(draft)
     board = _Board(draft.records)
@@ -65,7 +69,7 @@ def resolve_stages(draft: Draft) -> None:
         )
 
 
-def _take_status_as_stage(draft: Draft) -> None:
+def _take_status_as_stage(draft: ImportDraft) -> None:
     """A file's only such column holds stages, if it says more than open, won and lost."""
     if not all(_closed_as(c) or match_key(c) in _OPEN for c in draft.first_rows("status")):
         draft.values["stage"] = draft.values.pop("status")

@@ -1,12 +1,15 @@
 """What Signal imports, and what HubSpot, Salesforce and Pipedrive call the columns."""
 
-from countermand.domain.changes.importing.columns import Headings, Vocabulary
-from countermand.domain.changes.importing.draft import Draft
-from countermand.domain.changes.importing.importer import Importer
-from countermand.domain.inputs import MAX_LINE_LENGTH
+from countermand.domain.kit import (
+    MAX_LINE_LENGTH,
+    Headings,
+    ImportDraft,
+    Importer,
+    Vocabulary,
+    shorten,
+)
 from countermand.domain.signal.imported_stages import resolve_stages
 from countermand.domain.signal.kinds import ACCOUNT, CONTACT, DEAL
-from countermand.domain.text import shorten
 
 _COMPANY = "account, account name, company, company name, organization, organization name"
 _COMPANY += ", organisation, organisation name"
@@ -63,11 +66,11 @@ _DEAL_COLUMNS = {
 }
 
 
-def _contact_name(draft: Draft, row: int) -> str | None:
+def _contact_name(draft: ImportDraft, row: int) -> str | None:
     return draft.cell(row, "email")
 
 
-def _deal_name(draft: Draft, row: int) -> str:
+def _deal_name(draft: ImportDraft, row: int) -> str:
     """Its account and its id. With no id, the time of the import and its line tell it apart."""
     mark = draft.cell(row, "external_id")
     mark = mark or f"{draft.records.now:%Y-%m-%d %H:%M:%S} line {draft.lines[row]}"

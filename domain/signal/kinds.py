@@ -1,17 +1,17 @@
 """The records of a CRM."""
 
-from countermand.domain.access.needs import Need
-from countermand.domain.changes.fields import (
+from countermand.domain.kit import (
     Amount,
     Day,
     Email,
     Identifier,
+    Kind,
     LongText,
+    Need,
     Owner,
     Reference,
     Text,
 )
-from countermand.domain.changes.kinds import Kind
 from countermand.domain.signal.stages import DEALS, StageField
 
 AREAS = {

@@ -4,9 +4,7 @@ from datetime import timedelta
 from decimal import Decimal
 from itertools import cycle
 
-from countermand.domain.changes.editing import new_record
-from countermand.domain.changes.money import Money
-from countermand.domain.changes.plans import Create, Plan, Records
+from countermand.domain.kit import Create, Money, Plan, Records, new_record
 from countermand.domain.signal.kinds import ACCOUNT, CONTACT, DEAL
 from countermand.domain.signal.stages import default_pipeline, stages_of
 

@@ -7,14 +7,25 @@ from typing import Annotated, Any, Literal, get_args
 
 import pydantic
 
-from countermand.domain.access.needs import Need
-from countermand.domain.changes.fields import Choice, Linked, Number, Reference, Text
-from countermand.domain.changes.kinds import Kind
-from countermand.domain.changes.plans import Create, Records
-from countermand.domain.changes.records import Record, is_id
-from countermand.domain.inputs import Line
-from countermand.domain.refusals import Candidate, Reason, Refusal, not_found
-from countermand.domain.text import match_key
+from countermand.domain.kit import (
+    Candidate,
+    Choice,
+    Create,
+    Kind,
+    Line,
+    Linked,
+    Need,
+    Number,
+    Reason,
+    Record,
+    Records,
+    Reference,
+    Refusal,
+    Text,
+    is_id,
+    match_key,
+    not_found,
+)
 
 Status = Literal["open", "won", "lost"]
 STATUSES: tuple[Status, ...] = get_args(Status)

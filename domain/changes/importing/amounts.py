@@ -10,7 +10,7 @@ from countermand.domain.changes.importing.currencies import (
     currencies_meant,
     currency_in,
 )
-from countermand.domain.changes.importing.draft import Draft
+from countermand.domain.changes.importing.draft import ImportDraft
 from countermand.domain.changes.importing.numbers import currency_signs
 from countermand.domain.changes.importing.problems import listed
 from countermand.domain.changes.money import Money
@@ -18,7 +18,7 @@ from countermand.domain.text import counted
 
 
 def with_currencies(
-    draft: Draft, name: str, figures: Sequence[Decimal | None], chosen: str | None
+    draft: ImportDraft, name: str, figures: Sequence[Decimal | None], chosen: str | None
 ) -> list[str | None]:
     """The amounts in stored form."""
     stated = _stated(draft, name, figures)
@@ -40,7 +40,7 @@ def with_currencies(
 
 
 def _stated(
-    draft: Draft, name: str, figures: Sequence[Decimal | None]
+    draft: ImportDraft, name: str, figures: Sequence[Decimal | None]
 ) -> dict[int, Currencies | None]:
     """For each row with a figure, the currencies that its cell, column and heading all allow."""
     in_heading = currencies_meant(currency_in(draft.headings[name]) or "")

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from countermand.domain.changes.fields import Amount, Day, Field, Identifier, LongText, Text
 from countermand.domain.changes.importing.amounts import with_currencies
 from countermand.domain.changes.importing.dates import date_readings
-from countermand.domain.changes.importing.draft import Draft
+from countermand.domain.changes.importing.draft import ImportDraft
 from countermand.domain.changes.importing.numbers import number_readings
 from countermand.domain.changes.importing.problems import listed, quoted
 from countermand.domain.changes.importing.spellings import read_either_way
@@ -26,7 +26,7 @@ _PROTECTED = re.compile(r"""'([-=+@].*)|="([^"]*)\"""", re.DOTALL)
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+")
 
 
-def read_text(draft: Draft, columns: Mapping[str, Column]) -> None:
+def read_text(draft: ImportDraft, columns: Mapping[str, Column]) -> None:
     """Fills the draft from the columns. Dates and numbers stay as written for now."""
     for name, column in columns.items():
         field = _field(draft, name)
@@ -37,7 +37,7 @@ def read_text(draft: Draft, columns: Mapping[str, Column]) -> None:
             draft.values[name] = draft.read(name, _text_reader(field))
 
 
-def read_figures(draft: Draft, inputs: Import) -> None:
+def read_figures(draft: ImportDraft, inputs: Import) -> None:
     """Comes after matching, because an amount with no currency keeps the one its record has."""
     for field in draft.kind.fields:
         if field.name not in draft.values:
@@ -53,7 +53,7 @@ def read_figures(draft: Draft, inputs: Import) -> None:
             draft.values[field.name] = [None if f is None else str(f) for f in figures]
 
 
-def _field(draft: Draft, name: str) -> Field:
+def _field(draft: ImportDraft, name: str) -> Field:
     """A column that is no field of the kind, such as a currency, holds a line of text."""
     is_stored = name in draft.kind.declared or name.startswith(CUSTOM_PREFIX)
     return draft.kind.field(name) if is_stored else Field(name)
@@ -63,7 +63,7 @@ def _is_figure(field: Field) -> bool:
     return field.numeric or isinstance(field, Day)
 
 
-def _drop_placeholders(draft: Draft, name: str, placeholders: frozenset[str]) -> None:
+def _drop_placeholders(draft: ImportDraft, name: str, placeholders: frozenset[str]) -> None:
     if found := [cell for cell in draft.first_rows(name) if cell.lower() in placeholders]:
         draft.values[name] = [None if cell in found else cell for cell in draft.values[name]]
         cells = listed(list(map(quoted, found)))
@@ -85,7 +85,7 @@ def _text_reader(field: Field) -> Callable[[str], str | None]:
     return read
 
 
-def _figures(draft: Draft, field: Field, inputs: Import) -> list[Decimal | None]:
+def _figures(draft: ImportDraft, field: Field, inputs: Import) -> list[Decimal | None]:
     figures = read_either_way(draft, field.name, number_readings, "--decimal", inputs.decimal)
     check = cache(_checker(field.accepts))
     for row, cell in draft.filled(field.name):

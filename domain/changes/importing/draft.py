@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 @dataclass
-class Draft:
+class ImportDraft:
     kind: Kind
     records: Records
     lines: Sequence[int]

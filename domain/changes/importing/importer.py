@@ -17,7 +17,7 @@ from countermand.domain.changes.importing.columns import (
     describe,
     map_columns,
 )
-from countermand.domain.changes.importing.draft import Draft
+from countermand.domain.changes.importing.draft import ImportDraft
 from countermand.domain.changes.importing.matching import match_rows
 from countermand.domain.changes.importing.problems import listed, unreadable
 from countermand.domain.changes.importing.table import Column, Import
@@ -36,9 +36,9 @@ class Importer:
     _: KW_ONLY
     natural_key: str | None = None
     """The field on which a row matches when its id does not."""
-    stand_in_name: Callable[[Draft, int], str | None] | None = None
+    stand_in_name: Callable[[ImportDraft, int], str | None] | None = None
     """Names a new record whose row does not. It sees references as the file wrote them."""
-    resolvers: Mapping[str, Callable[[Draft], None]] = field(default_factory=dict)
+    resolvers: Mapping[str, Callable[[ImportDraft], None]] = field(default_factory=dict)
     """For references that take more than a name. Each gives every new record its value."""
 
     @cached_property
@@ -74,20 +74,22 @@ class Importer:
         draft.problems.check()
         return Plan([*steps, *draft.created], draft.notes)
 
-    def _read(self, inputs: Import, records: Records) -> Draft:
+    def _read(self, inputs: Import, records: Records) -> ImportDraft:
         table = inputs.table
         if not table.lines:
             raise unreadable("The file has headings but no rows", "Check what was exported.")
         columns = map_columns(table.columns, inputs.mapping, self.vocabulary)
         headings = {name: column.heading or name for name, column in columns.items()}
-        draft = Draft(self.kind, records, table.lines, headings, notes=list(describe(columns)))
+        draft = ImportDraft(
+            self.kind, records, table.lines, headings, notes=list(describe(columns))
+        )
         if table.left_out:
             lines = listed(list(map(str, table.left_out)))
             draft.notes.append(f"Lines left out as a title, a note, headings or a total: {lines}.")
         read_text(draft, columns)
         return draft
 
-    def _name_rows(self, draft: Draft) -> None:
+    def _name_rows(self, draft: ImportDraft) -> None:
         """Only a whole name from the file replaces the one that a record has."""
         names = draft.column("name")
         for row, parts in enumerate(zip(*map(draft.column, NAME_PARTS), strict=True)):
@@ -104,7 +106,7 @@ class Importer:
                 draft.report(row, "name", f"a new {self.kind.name} needs a name{advice}")
         draft.values["name"] = names
 
-    def _steps(self, draft: Draft) -> Iterator[Create | Edit]:
+    def _steps(self, draft: ImportDraft) -> Iterator[Create | Edit]:
         kind, records = self.kind, draft.records
         custom = [name for name in draft.values if name.startswith(CUSTOM_PREFIX)]
         names = [name for name in kind.declared if name in draft.values] + custom

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from countermand.domain.changes.importing.draft import Draft
+from countermand.domain.changes.importing.draft import ImportDraft
 from countermand.domain.changes.importing.problems import quoted
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.plans import Records
@@ -26,7 +26,7 @@ class Index:
         return self._found.get(self._key(value), ()) if self._found else ()
 
 
-def match_rows(draft: Draft, natural_key: str | None) -> None:
+def match_rows(draft: ImportDraft, natural_key: str | None) -> None:
     """By id, and failing that by a field that is nearly as good, such as an email address."""
     existing: list[Record | None] = [None] * len(draft.lines)
     first_rows = draft.first_rows(ID)
@@ -47,7 +47,7 @@ def several(kind: Kind, value: str, matches: Sequence[Record]) -> str:
     return f"{quoted(value)} could be any of {len(matches):,} {kind.plural} ({ids})"
 
 
-def _match_the_rest(draft: Draft, field: str, existing: list[Record | None]) -> None:
+def _match_the_rest(draft: ImportDraft, field: str, existing: list[Record | None]) -> None:
     """A row with an id takes over only a record without one, as a deal's import leaves them."""
     ids, key = draft.column(ID), draft.kind.declared[field].key
     unmatched = [value for row, value in draft.filled(field) if existing[row] is None]
@@ -73,20 +73,20 @@ def _match_the_rest(draft: Draft, field: str, existing: list[Record | None]) -> 
             draft.values[field][row] = match.get(field)
 
 
-def _only(draft: Draft, row: int, field: str, matches: Sequence[Record]) -> Record | None:
+def _only(draft: ImportDraft, row: int, field: str, matches: Sequence[Record]) -> Record | None:
     if len(matches) > 1:
         which = several(draft.kind, draft.values[field][row] or "", matches)
         draft.report(row, field, f"{which}; give each its own {ID}")
     return matches[0] if len(matches) == 1 else None
 
 
-def _report_repeat(draft: Draft, row: int, first: int, field: str) -> None:
+def _report_repeat(draft: ImportDraft, row: int, first: int, field: str) -> None:
     value = quoted(draft.values[field][row] or "")
     advice = "" if field == ID else "; if they are not the same, give each an id"
     draft.report(row, field, f"{value} is also on line {draft.lines[first]}{advice}")
 
 
-def _note_unmatchable(draft: Draft, natural_key: str | None) -> None:
+def _note_unmatchable(draft: ImportDraft, natural_key: str | None) -> None:
     keys = [key for key in (ID, natural_key) if key]
     if used := [key for key in keys if key in draft.values]:
         known = sum(record is not None for record in draft.existing)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from countermand.domain.changes.fields import Owner, Reference
 from countermand.domain.changes.importing.columns import heading_key
-from countermand.domain.changes.importing.draft import Draft
+from countermand.domain.changes.importing.draft import ImportDraft
 from countermand.domain.changes.importing.matching import Index, several
 from countermand.domain.changes.importing.problems import listed, quoted
 from countermand.domain.changes.kinds import PERSON, Kind
@@ -15,7 +15,7 @@ from countermand.domain.inputs import is_email
 from countermand.domain.text import counted, match_key
 
 
-def resolve(draft: Draft, field: Reference) -> None:
+def resolve(draft: ImportDraft, field: Reference) -> None:
     target = draft.records.kinds[field.to]
     scope = _scope(draft.kind, target)
     known = _known_as(draft.records, target, draft.first_rows(field.name), scope)
@@ -45,7 +45,7 @@ def resolve(draft: Draft, field: Reference) -> None:
 
 
 def add_created(
-    draft: Draft, kind: Kind, created: Sequence[Create], labels: list[str] | None = None
+    draft: ImportDraft, kind: Kind, created: Sequence[Create], labels: list[str] | None = None
 ) -> None:
     if created:
         draft.created += created

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from countermand.domain.changes.importing.draft import Draft
+from countermand.domain.changes.importing.draft import ImportDraft
 from countermand.domain.changes.importing.problems import quoted
 
 T = TypeVar("T")
 
 
 def read_either_way(
-    draft: Draft,
+    draft: ImportDraft,
     name: str,
     readings: Callable[[str], Mapping[str, T]],
     option: str,
