@@ -10,6 +10,7 @@ from typing import get_args
 from countermand.adapters.passwords import Passwords
 from countermand.adapters.settings import Settings
 from countermand.adapters.store.store import SqliteStore
+from countermand.application.changes.jobs import Jobs
 from countermand.application.connector import Call, Connector
 from countermand.application.engine import Engine
 from countermand.application.ports import Clock
@@ -17,12 +18,13 @@ from countermand.domain.access.authority import Authority
 from countermand.domain.access.events import AccessEvent
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.changes.change import ChangeEvent, KeySpent
+from countermand.domain.changes.jobs import JobEvent, PartPlanned
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.records import Write
 from countermand.domain.events import Actor
 from countermand.projections.read_models import Projections
 
-EVENTS = get_args(Write | ChangeEvent | KeySpent | AccessEvent)
+EVENTS = get_args(Write | ChangeEvent | KeySpent | JobEvent | PartPlanned | AccessEvent)
 COMMAND_LINE = "the command line"
 
 
@@ -34,6 +36,10 @@ class System:
     connectors: Mapping[str, Connector]
     """In the order of their ports."""
     passwords: Passwords
+
+    @property
+    def jobs(self) -> Jobs:
+        return Jobs(self.engine, self.connectors)
 
     def as_operator(self, connector: Connector, workspace: Workspace) -> Call:
         actor = Actor(COMMAND_LINE, connector=connector.name, workspace=workspace.id)

@@ -66,8 +66,8 @@ class Sandbox:
         self.now += timedelta(**duration)
 
     def change(self, action: str, /, **fields: Any) -> Receipt:
-        """Previews and applies. Raises Refusal if either is refused."""
-        return self._run(applying.apply(self._call, self._preview(action, fields).token))
+        """Previews, applies and runs any job. Raises Refusal if one of the first two is refused."""
+        return self._apply(self._preview(action, fields).token)
 
     def undo(self, receipt: Receipt) -> Receipt:
         return self._run(undoing.undo(self._call, receipt.change_id))
@@ -86,7 +86,11 @@ class Sandbox:
 
         def query(lens: Lens) -> dict[str, dict[str, str]]:
             kinds = lens.kinds.values()
-            return {found.id: found.values for k in kinds for found in lens.every(lens.select(k))}
+            return {
+                found.id: found.values
+                for k in kinds
+                for found in lens.every(lens.select(k, archived=True))
+            }
 
         return self._run(self._call.read(query))
 
@@ -117,9 +121,14 @@ class Sandbox:
     def _preview(self, action: str, fields: dict[str, Any]) -> applying.Preview:
         return self._run(applying.preview(self._call, self.connector.action_named[action], fields))
 
+    def _apply(self, token: str) -> Receipt:
+        receipt = self._run(applying.apply(self._call, token))
+        self._run(self._system.jobs.finish_all())
+        return receipt
+
     def _unless_stale(self, token: str) -> Receipt | None:
         try:
-            return self._run(applying.apply(self._call, token))
+            return self._apply(token)
         except Refusal as refusal:
             if refusal.reason is not Reason.STALE_PREVIEW:
                 raise

@@ -155,6 +155,8 @@ class Connector:
     )
     """For a kind, what to add to each of its records as it is shown."""
     sources: Sequence[Source] = ()
+    on_timelines: Sequence[Kind] = ()
+    """The kinds, such as notes, that are shown on the timeline of each record they refer to."""
     set_up: Callable[[Records], Plan] | None = None
     """The records that a new workspace starts with."""
     sample_data: Callable[[Records], Plan] | None = None

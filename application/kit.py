@@ -13,7 +13,8 @@ from countermand.application.changes.finding import open_item, searchable, show
 from countermand.application.changes.history import PastChange, changes_by, recent_changes
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.paging import Page, Paged, Pager
-from countermand.application.changes.queries import Condition, Order, Selection
+from countermand.application.changes.queries import Order, Selection
+from countermand.application.changes.reader import reading
 from countermand.application.changes.receipts import Receipt
 from countermand.application.changes.undoing import undo
 from countermand.application.connector import (
@@ -34,7 +35,14 @@ from countermand.application.standard.conventions import (
     InWorkspace,
     ShownRecord,
 )
-from countermand.application.standard.listing import Listed, Listing, listed_page
+from countermand.application.standard.listing import (
+    Listed,
+    Listing,
+    listed_page,
+    named_filters,
+    selected,
+)
+from countermand.domain.changes.conditions import Condition
 
 __all__ = [
     "FENCE_NOTE",
@@ -73,11 +81,14 @@ __all__ = [
     "listed_page",
     "make",
     "make_previewed",
+    "named_filters",
     "open_item",
     "preview",
+    "reading",
     "recent_changes",
     "reference_filters",
     "searchable",
+    "selected",
     "show",
     "standard_connector",
     "undo",

@@ -7,7 +7,12 @@ from typing import Protocol, TypeVar
 from msgspec import Struct
 
 from countermand.application.access.queries import AccessQueries
-from countermand.application.changes.queries import ActivityQueries, RecordQueries, SearchQueries
+from countermand.application.changes.queries import (
+    ActivityQueries,
+    JobQueries,
+    RecordQueries,
+    SearchQueries,
+)
 from countermand.domain.events import Actor, Event, Recorded
 
 T = TypeVar("T")
@@ -44,6 +49,9 @@ class View(Protocol):
 
     @property
     def activity(self) -> ActivityQueries: ...
+
+    @property
+    def jobs(self) -> JobQueries: ...
 
     @property
     def access(self) -> AccessQueries: ...

@@ -2,10 +2,27 @@
 
 from countermand.domain.access.authority import Authority
 from countermand.domain.access.needs import Module, Need
-from countermand.domain.access.rates import HOUR, MINUTE, Rate, on_every_plan, runaway_thresholds
+from countermand.domain.access.rates import (
+    HOUR,
+    MINUTE,
+    Rate,
+    by_plan,
+    on_every_plan,
+    runaway_thresholds,
+)
+from countermand.domain.changes.actions.bulk import all_matching, bulk_updates
+from countermand.domain.changes.actions.defining import defines_custom_fields
+from countermand.domain.changes.actions.editing import Items, batch_of, creates, new_record, updates
+from countermand.domain.changes.actions.marking import (
+    archives_and_restores,
+    record_by_id,
+    tags_and_untags,
+)
+from countermand.domain.changes.actions.merging import merges
 from countermand.domain.changes.cards import Card, Item, ItemStatus, Problem, RecordChange
 from countermand.domain.changes.change import UNDO_WINDOW
-from countermand.domain.changes.editing import Items, batch_of, creates, new_record, updates
+from countermand.domain.changes.conditions import Condition, Grouping, Tally, combined
+from countermand.domain.changes.customs import CUSTOM_FIELD
 from countermand.domain.changes.fields import (
     Amount,
     Choice,
@@ -29,7 +46,7 @@ from countermand.domain.changes.importing.draft import ImportDraft
 from countermand.domain.changes.importing.importer import Importer
 from countermand.domain.changes.importing.problems import quoted
 from countermand.domain.changes.importing.references import add_created
-from countermand.domain.changes.kinds import PERSON, Kind
+from countermand.domain.changes.kinds import ARCHIVED, PERSON, Kind
 from countermand.domain.changes.migrations import Converted, Renamed
 from countermand.domain.changes.money import Money
 from countermand.domain.changes.plans import (
@@ -43,6 +60,7 @@ from countermand.domain.changes.plans import (
     Remove,
 )
 from countermand.domain.changes.records import Record, Values, is_id, kind_of
+from countermand.domain.changes.where import Filter, Where, conditions_of, stored_field
 from countermand.domain.inputs import (
     MAX_LINE_LENGTH,
     Currency,
@@ -55,9 +73,11 @@ from countermand.domain.inputs import (
     Whole,
 )
 from countermand.domain.refusals import Candidate, Reason, Refusal, invalid, not_found, refused
-from countermand.domain.text import Untrusted, counted, fence, match_key, shorten
+from countermand.domain.text import Untrusted, counted, fence, match_key, shorten, words
 
 __all__ = [
+    "ARCHIVED",
+    "CUSTOM_FIELD",
     "HOUR",
     "MAX_LINE_LENGTH",
     "MINUTE",
@@ -71,6 +91,7 @@ __all__ = [
     "Candidate",
     "Card",
     "Choice",
+    "Condition",
     "Converted",
     "Create",
     "Currency",
@@ -79,6 +100,8 @@ __all__ = [
     "Email",
     "Field",
     "Figure",
+    "Filter",
+    "Grouping",
     "Headings",
     "Identifier",
     "ImportDraft",
@@ -111,29 +134,43 @@ __all__ = [
     "Refusal",
     "Remove",
     "Renamed",
+    "Tally",
     "Text",
     "Title",
     "Untrusted",
     "Values",
     "Vocabulary",
+    "Where",
     "Whole",
     "Withheld",
     "add_created",
+    "all_matching",
+    "archives_and_restores",
     "as_number",
     "batch_of",
+    "bulk_updates",
+    "by_plan",
+    "combined",
+    "conditions_of",
     "counted",
     "creates",
+    "defines_custom_fields",
     "fence",
     "invalid",
     "is_id",
     "kind_of",
     "match_key",
+    "merges",
     "new_record",
     "not_found",
     "on_every_plan",
     "quoted",
+    "record_by_id",
     "refused",
     "runaway_thresholds",
     "shorten",
+    "stored_field",
+    "tags_and_untags",
     "updates",
+    "words",
 ]

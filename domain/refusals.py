@@ -63,6 +63,7 @@ class Refusal(Exception):
         detail: str | None = None,
         candidates: Sequence[Candidate] = (),
         fields: Mapping[str, str] | None = None,
+        code: str | None = None,
     ) -> None:
         super().__init__(message)
         self.reason = reason
@@ -71,19 +72,25 @@ class Refusal(Exception):
         self.detail = detail
         self.candidates = candidates[:MAX_CANDIDATES]
         self.fields = fields or {}
+        self.code = code or reason.value
+        """The reason, unless a connector has a code of its own for this case."""
 
 
-def invalid(field: str, problem: str, hint: str = "Correct it and try again.") -> Refusal:
-    return Refusal(Reason.INVALID_INPUT, f"{field}: {problem}.", hint, fields={field: problem})
+def invalid(
+    field: str, problem: str, hint: str = "Correct it and try again.", detail: str | None = None
+) -> Refusal:
+    return Refusal(
+        Reason.INVALID_INPUT, f"{field}: {problem}.", hint, fields={field: problem}, detail=detail
+    )
 
 
 def not_found(noun: str, hint: str = "Look it up with search, then pass its id.") -> Refusal:
     return Refusal(Reason.NOT_FOUND, f"There is no such {noun}.", hint)
 
 
-def refused(message: str, hint: str) -> Refusal:
+def refused(message: str, hint: str, detail: str | None = None) -> Refusal:
     """The request is well formed, but clashes with what is there."""
-    return Refusal(Reason.CHANGE_REFUSED, message, hint)
+    return Refusal(Reason.CHANGE_REFUSED, message, hint, detail=detail)
 
 
 def unavailable(message: str) -> Refusal:

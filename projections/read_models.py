@@ -7,6 +7,7 @@ from countermand.domain.changes.kinds import Kinds
 from countermand.domain.refusals import unavailable
 from countermand.projections.access.access import AccessProjection, AccessTables
 from countermand.projections.changes.activity import ActivityProjection, ActivityTables
+from countermand.projections.changes.jobs import JobsProjection, JobTables
 from countermand.projections.changes.record_queries import RecordTables
 from countermand.projections.changes.records import RecordsProjection
 from countermand.projections.changes.search import SearchProjection, SearchTables
@@ -21,10 +22,11 @@ class Projections:
         self.records = RecordsProjection(kinds)
         self.search = SearchProjection(kinds)
         self.activity = ActivityProjection()
+        self.jobs = JobsProjection()
 
     @property
     def all(self) -> Sequence[Projection]:
-        return self.access, self.records, self.search, self.activity
+        return self.access, self.records, self.search, self.activity, self.jobs
 
 
 class ReadModels:
@@ -54,6 +56,10 @@ class ReadModels:
     @cached_property
     def activity(self) -> ActivityTables:
         return ActivityTables(self._tables(self._projections.activity))
+
+    @cached_property
+    def jobs(self) -> JobTables:
+        return JobTables(self._tables(self._projections.jobs))
 
     def position_within(self, log_head: int) -> int:
         return min([log_head, *self._reached.values()])

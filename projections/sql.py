@@ -23,6 +23,9 @@ class Database(Protocol):
 
     def execute(self, sql: str, parameters: Row = ()) -> None: ...
 
+    def json_member(self, column: str, name: str) -> str:
+        """SQL for one member of the JSON object in a column."""
+
     def table_names(self) -> set[str]: ...
 
     def writing(self) -> AbstractContextManager[None]:

@@ -1,18 +1,21 @@
 """countermand change, and countermand undo: a person's edits, on an assistant's path."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import click
 
 from countermand.adapters.bootstrap import System
 from countermand.adapters.cli.common import connector_named, on_store, workspace_option, yes_option
-from countermand.adapters.cli.display import print_card, print_table
+from countermand.adapters.cli.display import plain, print_card, print_table, progress_bars
 from countermand.application.access.workspaces import find_workspace
 from countermand.application.changes import applying, undoing
 from countermand.application.connector import Call
-from countermand.domain.changes.change import unknown_change
+from countermand.domain.changes.change import ChangeApplied, unknown_change
+from countermand.domain.changes.jobs import JobAdvanced
 from countermand.domain.changes.plans import AnyAction
 from countermand.domain.changes.records import is_id
+from countermand.projections.replay import Progress
 
 
 def pairs(given: Sequence[str], form: str) -> dict[str, str]:
@@ -22,17 +25,52 @@ def pairs(given: Sequence[str], form: str) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in given)
 
 
-async def show_ask_apply(call: Call, action: AnyAction, fields: object, *, yes: bool) -> None:
+async def show_ask_apply(
+    system: System, call: Call, action: AnyAction, fields: object, *, yes: bool
+) -> None:
+    await _finish_waiting(system)
     preview = await applying.preview(call, action, fields)
     print_card(preview.card)
     if not preview.card.changes:
         return
     if not yes:
         click.confirm("Apply?", abort=True)
-    receipt = await applying.apply(call, preview.token)
+    receipt = await applying.apply(call, preview.token, claims_job=True)
+    if receipt.status == "queued":
+        await _run_job(system, call, receipt.change_id)
     click.echo(f"Applied as {receipt.change_id}")
-    if receipt.undo_until:
+    if receipt.card.undoable:
         click.echo(f"Within 7 days, `countermand undo {receipt.change_id}` takes it back.")
+
+
+async def _finish_waiting(system: System) -> None:
+    with progress_bars() as bars:
+        for change_id in await system.jobs.finish_all(partial(_show_progress, bars)):
+            click.echo(f"Finished {change_id}, which was under way.")
+
+
+async def _run_job(system: System, call: Call, change_id: str) -> None:
+    click.echo("If this is interrupted, the server or `countermand jobs` finishes it.", err=True)
+    with progress_bars() as bars:
+        await system.jobs.finish(change_id, partial(_show_progress, bars))
+    (last,) = await call.read(lambda lens: lens.view.log.latest([change_id]))
+    if isinstance(last.event, ChangeApplied) and (failure := last.event.failure):
+        lines = [last.event.card.summary, failure.message, failure.reason, failure.hint]
+        lines += [
+            f"`countermand undo {change_id}` takes back what was written."
+        ] * last.event.card.undoable
+        raise click.ClickException("\n".join(plain(line) for line in lines if line))
+
+
+def _show_progress(bars: Progress, progress: JobAdvanced) -> None:
+    bars("Writing records", progress.records_done, progress.records)
+
+
+@click.command()
+@on_store()
+async def jobs(system: System) -> None:
+    """Finish the long changes that are under way, as a server would."""
+    await _finish_waiting(system)
 
 
 @click.command()
@@ -57,7 +95,7 @@ async def change(
         raise click.BadParameter(f"choose from {', '.join(offered)}.", param_hint="ACTION")
     connector, chosen = offered[action]
     call = system.as_operator(connector, await find_workspace(system.engine, workspace))
-    await show_ask_apply(call, chosen, pairs(fields, "FIELD=VALUE"), yes=yes)
+    await show_ask_apply(system, call, chosen, pairs(fields, "FIELD=VALUE"), yes=yes)
 
 
 @click.command()

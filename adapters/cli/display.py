@@ -47,6 +47,13 @@ def print_card(card: Card) -> None:
             click.echo(f"    {plain(row.name or row.field)}: {shown[change.operation]}")
     if card.records_not_shown:
         click.echo(f"… and {counted(card.records_not_shown, 'more record')}.")
+    for count in card.counts:
+        if count.totals:
+            before, after = (
+                ", ".join(f"{t} {code}" for code, t in (totals or {}).items())
+                for totals in (count.totals_before, count.totals)
+            )
+            click.echo(f"Amounts to {count.operation}: {f'{before} → ' if before else ''}{after}")
     for note in card.notes:
         click.echo(plain(note))
     click.secho(card.summary, bold=True)
@@ -60,7 +67,7 @@ def progress_bars() -> Iterator[Progress]:
     def advance(name: str, position: int, head: int) -> None:
         if name not in tasks:
             bars.start()
-            tasks[name] = bars.add_task(f"Replaying into {name}")
+            tasks[name] = bars.add_task(name)
         bars.update(tasks[name], completed=position, total=head)
 
     try:

@@ -75,7 +75,7 @@ def import_(
             if not (workspaces or is_new_store):
                 rehearse()
             call = system.as_operator(connector, await workspace_or_first(system, workspace))
-            await show_ask_apply(call, importer.action, inputs, yes=yes)
+            await show_ask_apply(system, call, importer.action, inputs, yes=yes)
 
     # A refused file leaves nothing behind, so it is tried before a store or a workspace is made.
     with errors_as_messages(), _bad_rows_by_line():

@@ -4,7 +4,7 @@ import click
 
 from countermand import __version__
 from countermand.adapters.cli.activity import activity
-from countermand.adapters.cli.changes import change, undo
+from countermand.adapters.cli.changes import change, jobs, undo
 from countermand.adapters.cli.importing import import_
 from countermand.adapters.cli.members import member
 from countermand.adapters.cli.replaying import log, projections
@@ -19,6 +19,7 @@ from countermand.adapters.cli.workspaces import workspace
         change,
         demo,
         import_,
+        jobs,
         log,
         member,
         projections,

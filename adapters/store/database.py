@@ -64,6 +64,9 @@ class Database:
     def announce_work(self, byte_count: int) -> None:
         """Comes before work on rows in Python, which a deadline could not interrupt."""
 
+    def json_member(self, column: str, name: str) -> str:
+        return f"json_extract({column}, '$.{name}')"
+
     def table_names(self) -> set[str]:
         return {name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type='table'")}
 

@@ -60,11 +60,15 @@ class Server:
         return self._uvicorn.started
 
     async def run(self) -> None:
-        following = asyncio.create_task(self._system.store.follow())
+        chores = [
+            asyncio.create_task(chore)
+            for chore in (self._system.store.follow(), self._system.jobs.serve())
+        ]
         try:
             await self._uvicorn.serve(self._sockets)
         finally:
-            following.cancel()
+            for chore in chores:
+                chore.cancel()
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True

@@ -93,7 +93,9 @@ async def make_previewed(call: Call, action: AnyAction, token: str, skip: Collec
         )
 
     def anew(transaction: Transaction) -> Made:
-        planned = plan_again(call, transaction, change_id, load(transaction)[1], {}, skip)
+        _, previewed = load(transaction)
+        changes.check_not_expired(previewed, transaction.now)
+        planned = plan_again(call, transaction, change_id, previewed, {}, skip)
         applied = record_change(transaction, action.name, planned, edits=edits)
         return Made(change_id, transaction.now, applied.card, _records(planned.writes))
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field
 
 from countermand.application.changes.lens import Lens
-from countermand.application.changes.queries import Condition
+from countermand.domain.changes.conditions import Condition
 from countermand.domain.changes.fields import Reference, References
 from countermand.domain.changes.kinds import PERSON, Kind
 from countermand.domain.inputs import Inputs, Line, Nested

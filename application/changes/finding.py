@@ -1,19 +1,22 @@
 """Searching, opening and showing records, for any connector's read tools."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from countermand.application.changes.history import past_change
+from countermand.application.changes.history import described, visible_change
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.queries import Selection
 from countermand.application.connector import Call
+from countermand.application.engine import Transaction
 from countermand.domain.changes.records import Record, is_id, kind_of
 from countermand.domain.refusals import invalid, not_found
 from countermand.domain.text import words
 
+MAX_RESULTS = 25
 MAX_SEARCH_WORDS = 12
 MAX_CONCISE_CARD_BYTES = 40_000
 
@@ -33,15 +36,31 @@ def show(
 def open_item(call: Call, lens: Lens, item_id: str, *, detailed: bool) -> dict[str, Any]:
     """A record, or a change with its status and card."""
     if kind_of(item_id) == "change":
-        change = past_change(call, lens.view, item_id, detailed=True)
-        # A card holds values before and after, so it can outgrow an answer. The status must not.
-        if not detailed and len(msgspec.json.encode(change.card)) > MAX_CONCISE_CARD_BYTES:
-            change = replace(change, card=None)
-        return {"id": change.change_id, **msgspec.to_builtins(change)}
-    kind = call.connector.kind_named.get(kind_of(item_id))
-    if kind is None or not is_id(item_id):
-        raise not_found("record", "fetch takes an id, <kind>:<id>. Look a name up with search.")
-    return show(call, lens, [lens.get(kind, item_id)], detailed=detailed)[0]
+        return _open_change(call, lens, item_id, detailed=detailed)
+    return show(call, lens, [record_of(call, lens, item_id)], detailed=detailed)[0]
+
+
+def record_of(call: Call, lens: Lens, record_id: str) -> Record:
+    kind = call.connector.kind_named.get(kind_of(record_id))
+    if kind is None or not is_id(record_id):
+        raise not_found("record", "This takes an id, <kind>:<id>. Look a name up with search.")
+    return lens.get(kind, record_id)
+
+
+def _open_change(call: Call, lens: Lens, change_id: str, *, detailed: bool) -> dict[str, Any]:
+    rehearsal = Transaction(lens.view, call.actor, call.engine.clock())
+    change = visible_change(call, rehearsal, change_id)
+    past = described(call, rehearsal, change, detailed=True)
+    # A card holds values before and after, so it can outgrow an answer. The status must not.
+    if not detailed and len(msgspec.json.encode(past.card)) > MAX_CONCISE_CARD_BYTES:
+        past = replace(past, card=None)
+    answer = {"id": change.id, **msgspec.to_builtins(past)}
+    if change.queued and change.applied:
+        ids = list(islice(change.applied.event.versions, MAX_RESULTS))
+        found = lens.visible(ids)
+        answer["results"] = show(call, lens, [found[i] for i in ids if i in found], detailed=False)
+        answer["record_count"] = len(change.applied.event.versions)
+    return answer
 
 
 def searchable(call: Call, lens: Lens, text: str, kinds: Sequence[str] | None) -> list[Selection]:

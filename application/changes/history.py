@@ -9,32 +9,44 @@ from countermand.application.changes.blame import name_of
 from countermand.application.changes.paging import Page, Pager
 from countermand.application.changes.queries import ActivityFilter
 from countermand.application.changes.reader import Reader
-from countermand.application.changes.undoing import check_may_undo, load_applied, plan_undo
+from countermand.application.changes.undoing import (
+    STILL_RUNNING,
+    check_may_undo,
+    load_change,
+    plan_undo,
+)
 from countermand.application.connector import Call
 from countermand.application.engine import Transaction
 from countermand.application.ports import View
 from countermand.domain.access.authority import refusal_for
-from countermand.domain.changes.cards import Card
-from countermand.domain.changes.change import UNDO_WINDOW, unknown_change
+from countermand.domain.changes import jobs
+from countermand.domain.changes.cards import Card, Problem
+from countermand.domain.changes.change import UNDO_WINDOW, Change, unknown_change
 from countermand.domain.changes.records import kind_of
+from countermand.domain.changes.undo import check_undoable
 from countermand.domain.refusals import Reason, Refusal
 from countermand.domain.text import Untrusted, fence
+
+MAX_RECORDS_REHEARSED = 20_000
 
 
 class PastChange(Struct, frozen=True, omit_defaults=True):
     change_id: str
-    status: Literal["applied", "undone"]
+    status: Literal["queued", "running", "applied", "failed", "undone"]
     action: str
     summary: str
     at: datetime
     by: Untrusted
     app: Untrusted
-    can_undo: bool
+    can_undo: bool | None
+    """None for a change too large to check here."""
     undo_until: datetime | None = None
     why_not: Untrusted | None = None
     record: dict[str, Any] | None = None
     fields: list[str] = []
     card: Card | None = None
+    progress: dict[str, int] | None = None
+    error: Problem | None = None
 
 
 def changes_by(call: Call, *, everyone: bool) -> ActivityFilter:
@@ -58,39 +70,81 @@ def recent_changes(
     return Page([past_change(call, view, id_, detailed) for id_ in page.items], page.next_cursor)
 
 
-def past_change(call: Call, view: View, change_id: str, detailed: bool) -> PastChange:
-    # The undo is decided as it would be for real, and then not committed.
-    rehearsal = Transaction(view, call.actor, call.engine.clock())
-    change, applied = load_applied(call, rehearsal, change_id)
+def unfinished_changes(call: Call, view: View, *, everyone: bool) -> list[PastChange]:
+    wanted = changes_by(call, everyone=everyone)
+    return [
+        past_change(call, view, job.change, detailed=False)
+        for job in view.jobs.open()
+        if (job.actor.workspace, job.actor.connector) == (wanted.workspace, wanted.connector)
+        and wanted.user in (None, job.actor.user)
+    ]
+
+
+def visible_change(call: Call, rehearsal: Transaction, change_id: str) -> Change:
+    change = load_change(call, rehearsal, change_id)
     if change.author.user != call.actor.user and not call.authority.oversees:
         raise unknown_change()
-    why_not = "It is already undone." if change.undone else None
-    if not change.undone:
-        try:
-            check_may_undo(call, change, applied.event)
-            plan_undo(
-                rehearsal, Reader(rehearsal, call.lens(view), change.id, rehearsal.now), applied
-            )
-        except Refusal as refusal:
-            if refusal.reason is Reason.UNAVAILABLE:
-                raise
-            why_not = refusal.detail or refusal.message
-    card = applied.event.card
-    kinds = (call.engine.kinds[kind] for kind in set(map(kind_of, applied.event.versions)))
+    return change
+
+
+def past_change(call: Call, view: View, change_id: str, detailed: bool) -> PastChange:
+    rehearsal = Transaction(view, call.actor, call.engine.clock())
+    return described(call, rehearsal, visible_change(call, rehearsal, change_id), detailed)
+
+
+def described(call: Call, rehearsal: Transaction, change: Change, detailed: bool) -> PastChange:
+    made = change.applied or change.queued
+    assert made is not None
+    card, applied = made.event.card, change.applied
+    job = None if applied else rehearsal.load(jobs.job_stream(change.id), jobs.evolve)
+    progress = job.progress if job else None
+    can_undo, why_not = _undoability(call, rehearsal, change)
+    touched = applied.event.versions if applied else [shown.id for shown in card.changes]
+    kinds = (call.engine.kinds[kind] for kind in set(map(kind_of, touched)))
     is_readable = all(call.authority.allows(kind.need) for kind in kinds)
     main = card.changes[0] if card.changes and is_readable else None
     return PastChange(
         change.id,
-        "undone" if change.undone else "applied",
+        _status(change) or ("running" if progress else "queued"),
         change.action,
         card.summary,
-        applied.at,
-        by=fence(name_of(change.author, view)),
+        made.at,
+        by=fence(name_of(change.author, rehearsal.view)),
         app=fence(change.author.app),
-        can_undo=why_not is None,
-        undo_until=None if why_not else applied.at + UNDO_WINDOW,
+        can_undo=can_undo,
+        undo_until=None if can_undo is False else made.at + UNDO_WINDOW,
         why_not=fence(why_not) if why_not else None,
         record={"id": main.id, "name": main.name} if main else None,
         fields=list(dict.fromkeys(row.field for row in main.fields)) if main else [],
         card=card if detailed and is_readable else None,
+        progress={"done": progress.records_done, "of": progress.records} if progress else None,
+        error=applied.event.failure if applied else None,
     )
+
+
+def _status(change: Change) -> Literal["applied", "failed", "undone"] | None:
+    if change.undone:
+        return "undone"
+    if change.applied is None:
+        return None
+    return "failed" if change.applied.event.failure else "applied"
+
+
+def _undoability(
+    call: Call, rehearsal: Transaction, change: Change
+) -> tuple[bool | None, str | None]:
+    """The undo is decided as it would be for real, and then not committed."""
+    if change.applied is None or change.undone:
+        return False, "It is already undone." if change.undone else STILL_RUNNING
+    try:
+        check_may_undo(call, change, change.applied.event)
+        if len(change.applied.event.versions) > MAX_RECORDS_REHEARSED:
+            check_undoable(change.applied, rehearsal.now)
+            return None, None
+        reader = Reader(rehearsal, call.lens(rehearsal.view), change.id, rehearsal.now)
+        plan_undo(rehearsal, reader, change.applied)
+    except Refusal as refusal:
+        if refusal.reason is Reason.UNAVAILABLE:
+            raise
+        return False, refusal.detail or refusal.message
+    return True, None

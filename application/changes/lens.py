@@ -3,10 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from countermand.application.changes.queries import Condition, Order, Selection
+from countermand.application.changes.queries import Order, Selection
 from countermand.application.ports import View
 from countermand.domain.access.authority import Authority
-from countermand.domain.changes.kinds import PERSON, Kind, Kinds, referenced_ids
+from countermand.domain.changes.conditions import Condition, Tally, combined
+from countermand.domain.changes.kinds import ARCHIVED, PERSON, Kind, Kinds, referenced_ids
 from countermand.domain.changes.records import Record, is_id, kind_of
 from countermand.domain.refusals import MAX_CANDIDATES, Candidate, Reason, Refusal, not_found
 
@@ -29,11 +30,22 @@ class Lens:
             return False
         return self.authority.allows(kind.need)
 
-    def select(self, kind: Kind, *conditions: Condition) -> Selection:
+    def select(self, kind: Kind, *conditions: Condition, archived: bool = False) -> Selection:
+        """Archived records are left out, unless they are asked for or a condition is about them."""
         self.authority.check(kind.need)
+        if kind.is_archivable and not (
+            archived or any(c.field == ARCHIVED.name for c in conditions)
+        ):
+            conditions = (*conditions, Condition(ARCHIVED.name, "empty"))
         if kind.owner_field and (only := self._sees_only(kind)):
             conditions = (*conditions, Condition(kind.owner_field, "any_of", [only]))
         return Selection(self.workspace, kind, conditions)
+
+    def total(self, selection: Selection) -> Tally:
+        return combined(self.view.records.tally(selection).values())
+
+    def sees_all(self, kind: Kind) -> bool:
+        return self.authority.allows(kind.need) and not (kind.owner_field and self._sees_only(kind))
 
     def first(self, selection: Selection, limit: int) -> list[Record]:
         return [record for _, record in self.view.records.page(selection, Order(), None, limit)]

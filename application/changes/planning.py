@@ -18,7 +18,6 @@ from countermand.domain.changes.change import (
     ChangePreviewed,
     KeySpent,
     Moment,
-    check_not_expired,
     key_stream,
     stale,
 )
@@ -78,7 +77,6 @@ def plan_again(
     """Plans from today's records. The preview holds only if that gives the same writes."""
     shown = previewed.event
     check_may_make(call, shown.action, shown.versions)
-    check_not_expired(previewed, transaction.now)
     action = call.connector.action_named[shown.action]
     reader = Reader(transaction, call.lens(transaction.view), change, previewed.at, shown.meanings)
 
@@ -88,7 +86,7 @@ def plan_again(
             transaction, reader, lambda r: action.plan(inputs, r), shown.card.items, skip
         )
 
-    _check_versions(transaction, reader, shown.versions)
+    check_versions(transaction, reader, shown.versions)
     try:
         planned = plan(shown.inputs, None)
     except Refusal as refusal:
@@ -153,7 +151,7 @@ def check_may_make(call: Call, action_name: str, record_ids: Iterable[str]) -> N
         call.authority.check(call.engine.kinds[kind].need)
 
 
-def _check_versions(transaction: Transaction, reader: Reader, versions: Mapping[str, int]) -> None:
+def check_versions(transaction: Transaction, reader: Reader, versions: Mapping[str, int]) -> None:
     current = reader.load(versions)
     for record_id, version in versions.items():
         if record_id not in current or current[record_id].version != version:

@@ -1,24 +1,18 @@
 """What the read models of records and activity answer."""
 
 from collections.abc import Collection, Mapping, Sequence
-from decimal import Decimal
-from typing import Literal, Protocol
+from typing import Protocol
 
 from msgspec import Struct
 
+from countermand.domain.changes.conditions import Condition, Grouping, Tally
+from countermand.domain.changes.jobs import Job
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.records import Record
 
 Key = str | int
 Place = tuple[Key, str]
 """Where a row stands in a listing: its sort key, then its id."""
-
-
-class Condition(Struct, frozen=True):
-    field: str
-    test: Literal["any_of", "at_least", "at_most", "in_currency"]
-    values: Sequence[str]
-    """In stored form."""
 
 
 class Selection(Struct, frozen=True):
@@ -30,12 +24,8 @@ class Selection(Struct, frozen=True):
 class Order(Struct, frozen=True):
     field: str = "created_at"
     descending: bool = False
-
-
-class Tally(Struct, frozen=True):
-    count: int
-    totals: Mapping[str, Decimal]
-    """By currency."""
+    as_number: bool = False
+    """For a custom field."""
 
 
 class RecordQueries(Protocol):
@@ -48,7 +38,8 @@ class RecordQueries(Protocol):
     ) -> list[tuple[Place, Record]]:
         """Records with no value to sort by come last."""
 
-    def tally(self, selection: Selection, amount_field: str | None = None) -> Tally: ...
+    def tally(self, selection: Selection, by: Grouping | None = None) -> Mapping[Key | None, Tally]:
+        """For each group that has any records. With no grouping there is at most one."""
 
 
 class SearchQueries(Protocol):
@@ -75,3 +66,8 @@ class ActivityQueries(Protocol):
     def positions(
         self, wanted: ActivityFilter, *, newest_first: bool, after: int | None, limit: int
     ) -> list[int]: ...
+
+
+class JobQueries(Protocol):
+    def open(self) -> Sequence[Job]:
+        """Those that have not ended, in the order they were queued."""

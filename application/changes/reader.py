@@ -5,15 +5,17 @@ projection cannot put a wrong "before" into the log.
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 from countermand.application.changes.lens import Lens
-from countermand.application.changes.queries import Condition, Selection
+from countermand.application.changes.queries import Selection
 from countermand.application.engine import Transaction
 from countermand.domain.changes.change import key_stream
+from countermand.domain.changes.conditions import Condition, Grouping, Tally
 from countermand.domain.changes.fields import Reference, References
-from countermand.domain.changes.kinds import Kind
+from countermand.domain.changes.kinds import ARCHIVED, Kind
 from countermand.domain.changes.records import (
     Record,
     RecordCreated,
@@ -22,8 +24,8 @@ from countermand.domain.changes.records import (
     record_after,
     transitions,
 )
-from countermand.domain.events import Event
-from countermand.domain.refusals import not_found
+from countermand.domain.events import Actor, Event
+from countermand.domain.refusals import not_found, refused
 
 _IDS_PER_ITEM = 4_096
 
@@ -40,6 +42,7 @@ class Reader:
         self.kinds = lens.kinds
         self.workspace = lens.workspace
         self.currency = lens.authority.workspace.currency
+        self.plan_name = lens.authority.workspace.plan
         self.me = lens.me
         self.now = now
         self.meanings = dict(meanings or {})
@@ -47,6 +50,7 @@ class Reader:
         self._transaction = transaction
         self._lens = lens
         self._loaded: dict[str, Record | None] = {}
+        self._found: dict[tuple[object, ...], list[Record]] = {}
         self._serials: Counter[int] = Counter()
 
     def new_id(self, kind: Kind, item: int = 0) -> str:
@@ -73,6 +77,8 @@ class Reader:
         record = self.load([record_id]).get(record_id)
         if record is None or not self.can_see(record):
             raise not_found(kind.name)
+        if record.get(ARCHIVED.name):
+            raise refused(f"{record.id} is archived.", "Restore it first, with restore_record.")
         return record
 
     def find(self, kind: Kind, field: str, values: Iterable[str]) -> list[Record]:
@@ -83,8 +89,30 @@ class Reader:
         self._transaction.watch(
             lambda event: isinstance(event, RecordCreated) and self._is_ours(event, kind)
         )
-        found = self.load(self._transaction.view.records.ids(self._lens.select(kind)))
+        found = self.load(
+            self._transaction.view.records.ids(self._lens.select(kind, archived=True))
+        )
         return [record for record in found.values() if self.can_see(record)]
+
+    def matching(
+        self, kind: Kind, conditions: Sequence[Condition], *, archived: bool = False
+    ) -> list[Record]:
+        ids = self._transaction.view.records.ids(
+            self._lens.select(kind, *conditions, archived=archived)
+        )
+        return [record for record in self.load(ids).values() if self.can_see(record)]
+
+    def tally(
+        self,
+        kind: Kind,
+        conditions: Sequence[Condition],
+        by: Grouping | None = None,
+        *,
+        archived: bool = False,
+    ) -> Mapping[Any, Tally]:
+        return self._transaction.view.records.tally(
+            self._lens.select(kind, *conditions, archived=archived), by
+        )
 
     def referrers(self, ids: Collection[str]) -> list[Record]:
         return [
@@ -109,7 +137,7 @@ class Reader:
         if not isinstance(field, References):
             return self._having(kind, field.name, targets)
         # No index reaches inside a list, and what lists refer to is seldom removed.
-        return self._matching(
+        return self._watched(
             kind, field.name, lambda value: not targets.isdisjoint(field.targets(value))
         )
 
@@ -118,10 +146,15 @@ class Reader:
         wanted = {field.key(value): value for value in values}
         if not wanted:
             return []
-        condition = Condition(name, "any_of", list(wanted.values()))
-        return self._matching(kind, name, lambda value: field.key(value) in wanted, condition)
+        asked = kind, name, *wanted
+        if asked not in self._found:  # A bulk change asks the same for each of its records.
+            condition = Condition(name, "any_of", list(wanted.values()))
+            self._found[asked] = self._watched(
+                kind, name, lambda v: field.key(v) in wanted, condition
+            )
+        return self._found[asked]
 
-    def _matching(
+    def _watched(
         self, kind: Kind, field: str, matches: Callable[[str], bool], *narrowing: Condition
     ) -> list[Record]:
         def is_match(value: str | None) -> bool:
@@ -140,3 +173,8 @@ class Reader:
 
     def _is_ours(self, write: Write, kind: Kind) -> bool:
         return write.record.workspace == self.workspace and write.record.kind == kind.name
+
+
+def reading(lens: Lens, now: datetime) -> Reader:
+    """For a read that shares its logic with plans. Nothing that it notes is ever committed."""
+    return Reader(Transaction(lens.view, Actor("a read"), now), lens, "", now)

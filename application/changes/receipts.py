@@ -8,14 +8,14 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from countermand.domain.changes.cards import Card
-from countermand.domain.changes.change import UNDO_WINDOW, ChangeApplied, ChangeUndone
+from countermand.domain.changes.change import UNDO_WINDOW, ChangeApplied, ChangeQueued, ChangeUndone
 
 MAX_RECORDS_LISTED = 500
 
 
 class Receipt(Struct, frozen=True, omit_defaults=True):
     change_id: str
-    status: Literal["applied", "undone"]
+    status: Literal["queued", "applied", "undone"]
     action: str
     at: datetime
     records: list[str]
@@ -23,6 +23,7 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     card: Card
     edits: list[str] = []
     undo_until: datetime | None = None
+    hint: str | None = None
 
 
 def applied_receipt(change: str, applied: ChangeApplied, at: datetime) -> Receipt:
@@ -35,6 +36,13 @@ def applied_receipt(change: str, applied: ChangeApplied, at: datetime) -> Receip
         edits=sorted(applied.edits),
         undo_until=at + UNDO_WINDOW if applied.card.undoable else None,
         **_listing(applied.versions),
+    )
+
+
+def queued_receipt(change: str, queued: ChangeQueued, at: datetime) -> Receipt:
+    hint = "It runs in the background. Fetch the change_id for its status and results."
+    return Receipt(
+        change, "queued", queued.action, at, [], 0, queued.card, sorted(queued.edits), hint=hint
     )
 
 

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 
 from countermand.application.changes.lens import Lens
-from countermand.domain.changes.kinds import Kind
+from countermand.domain.changes.kinds import ARCHIVED, Kind
 from countermand.domain.changes.records import Record
 from countermand.domain.text import as_cell
 
@@ -19,7 +19,7 @@ def csv_line(cells: Iterable[object]) -> str:
 def as_csv(lens: Lens, kind: Kind, records: Sequence[Record]) -> str:
     """The concise fields, with references by name."""
     linked = lens.linked(records)
-    fields = [field for field in kind.fields if field.concise]
+    fields = [field for field in kind.fields if field.concise and field is not ARCHIVED]
     lines = [csv_line(["id", *(column for field in fields for column in field.columns)])]
     for record in records:
         cells: list[str | None] = [record.id]

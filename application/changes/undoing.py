@@ -16,8 +16,9 @@ from countermand.domain.changes.change import Change, ChangeApplied, ChangeUndon
 from countermand.domain.changes.records import RecordEdited, Write, is_id
 from countermand.domain.changes.undo import Blocked, check_may_see, check_undoable, undo_writes
 from countermand.domain.events import Recorded
-from countermand.domain.refusals import Reason, Refusal
+from countermand.domain.refusals import Reason, Refusal, refused
 
+STILL_RUNNING = "The change is still being applied."
 _FINAL = "An undo cannot itself be undone."
 
 
@@ -25,7 +26,9 @@ async def undo(call: Call, change_id: str) -> Receipt:
     """Takes back all of a change, or none of it. A repeat is answered with the first receipt."""
 
     def decide(transaction: Transaction) -> Receipt:
-        change, applied = load_applied(call, transaction, change_id)
+        change = load_change(call, transaction, change_id)
+        if (applied := change.applied) is None:
+            raise refused(STILL_RUNNING, "Fetch it until it has finished, then undo it.")
         check_may_undo(call, change, applied.event)
         if first := change.undone:
             return undone_receipt(change.id, applied.event, first.event, first.at)
@@ -40,18 +43,15 @@ async def undo(call: Call, change_id: str) -> Receipt:
     return await call.transact(decide, turn=change_id)
 
 
-def load_applied(
-    call: Call, transaction: Transaction, change_id: str
-) -> tuple[Change, Moment[ChangeApplied]]:
+def load_change(call: Call, transaction: Transaction, change_id: str) -> Change:
+    """One of this workspace's and connector's that got further than a preview."""
     change = transaction.load(change_id, changes.evolve) if is_id(change_id) else None
-    if change is None or change.applied is None:
+    if change is None or not (change.applied or change.queued):
         raise changes.unknown_change()
-    if (change.author.workspace, change.author.connector) != (
-        call.actor.workspace,
-        call.actor.connector,
-    ):
+    author, actor = change.author, call.actor
+    if (author.workspace, author.connector) != (actor.workspace, actor.connector):
         raise changes.unknown_change()
-    return change, change.applied
+    return change
 
 
 def check_may_undo(call: Call, change: Change, applied: ChangeApplied) -> None:

@@ -86,7 +86,7 @@ def _page(
         ]
         return pager.page_of_all((("", found.id), found) for found in matching), len(matching)
     page = pager.page(records.page(selection, order, pager.after, pager.limit + 1))
-    return page, records.tally(selection).count
+    return page, lens.total(selection).count
 
 
 _NEWEST_FIRST = Order("date", descending=True)

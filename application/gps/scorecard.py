@@ -80,7 +80,7 @@ def overdue_actions(call: Call, lens: Lens, *conditions: Condition) -> int:
         Condition("due_date", "at_most", [yesterday]),
         Condition("status", "any_of", ["open", "in_progress"]),
     )
-    return lens.view.records.tally(lens.select(ACTION, *late, *conditions)).count
+    return lens.total(lens.select(ACTION, *late, *conditions)).count
 
 
 def _scorecard(call: Call, lens: Lens, inputs: GetScorecard) -> dict[str, Any]:

@@ -3,11 +3,13 @@
 from typing import Any
 
 from countermand.application.kit import Call, Condition, Lens, standard_connector
-from countermand.application.signal.deals import LIST_DEALS, WON_DEALS
-from countermand.domain.kit import Record, fence
+from countermand.application.signal.deals import LIST_DEALS, PIPELINE_TOTALS, WON_DEALS
+from countermand.domain.kit import CUSTOM_FIELD, Record, fence
 from countermand.domain.signal.actions import ACTIONS, first_pipeline
+from countermand.domain.signal.call_offs import CALL_OFF
 from countermand.domain.signal.importers import IMPORTERS
-from countermand.domain.signal.kinds import ACCOUNT, AREAS, CONTACT, DEAL
+from countermand.domain.signal.kinds import ACTIVITY, ARCHIVABLE, AREAS, COMPANY, NOTE, TASK
+from countermand.domain.signal.reports import REPORT
 from countermand.domain.signal.sample import sample_data
 from countermand.domain.signal.stages import PIPELINE, STAGE, in_order
 
@@ -25,9 +27,11 @@ def _with_stages(call: Call, lens: Lens, pipeline: Record) -> dict[str, Any]:
 SIGNAL = standard_connector(
     "signal",
     "Signal",
-    kinds=[ACCOUNT, CONTACT, DEAL, PIPELINE, STAGE],
+    kinds=[*ARCHIVABLE, PIPELINE, STAGE, CUSTOM_FIELD, COMPANY, REPORT, CALL_OFF],
     actions=ACTIONS,
-    more_tools=[LIST_DEALS],
+    more_tools=[LIST_DEALS, PIPELINE_TOTALS],
+    shortcuts=("owner", "account"),
+    on_timelines=[NOTE, ACTIVITY, TASK],
     derived={PIPELINE.name: _with_stages},
     sources=[WON_DEALS],
     areas=AREAS,

@@ -1,8 +1,7 @@
 """Listing and totalling deals."""
 
-from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any, Literal, NotRequired
+from typing import Any, NotRequired, TypedDict
 
 from pydantic import Field
 
@@ -10,6 +9,7 @@ from countermand.application.kit import (
     FENCE_NOTE,
     Call,
     Condition,
+    InWorkspace,
     Lens,
     Listed,
     Listing,
@@ -20,40 +20,43 @@ from countermand.application.kit import (
     Tool,
     ToolKind,
     by_range,
-    by_references,
     listed_page,
+    named_filters,
+    reading,
+    selected,
 )
 from countermand.domain.kit import (
     Currency,
     Figure,
+    Filter,
     IsoDay,
     Line,
     Money,
-    Record,
     Untrusted,
+    Where,
+    conditions_of,
     counted,
-    is_id,
-    not_found,
 )
 from countermand.domain.signal.kinds import DEAL
-from countermand.domain.signal.stages import DEALS, PIPELINE, STAGE, Status
+from countermand.domain.signal.stages import DEALS, STAGE, Status
+from countermand.domain.signal.totals import GROUPINGS, in_money, totals_by
 
 
-class ListDeals(Listing):
+class DealFilters(InWorkspace):
     status: Status | None = None
     owner: Line | None = Field(None, description="`me`, or a person's name, email or id.")
-    account: Line | None = Field(None, description="An account's name or id.")
-    pipeline: Line | None = Field(None, description="A pipeline's name or id.")
-    stage: Line | None = Field(None, description="A stage's id, or its name in any pipeline.")
+    pipeline: Line | None = Field(None, description="A name or an id.")
+    close_from: IsoDay | None = Field(None, description="Earliest close date, inclusive.")
+    close_to: IsoDay | None = Field(None, description="Latest close date, inclusive.")
+
+
+class ListDeals(DealFilters, Listing):
+    account: Line | None = Field(None, description="A name or an id.")
+    stage: Line | None = Field(None, description="An id, or its name in any pipeline.")
     min_amount: Figure | None = None
     max_amount: Figure | None = None
     currency: Currency | None = Field(
         None, description="ISO 4217. Only deals in it. Amount limits imply the workspace's."
-    )
-    close_from: IsoDay | None = Field(None, description="Earliest close date, inclusive.")
-    close_to: IsoDay | None = Field(None, description="Latest close date, inclusive.")
-    sort_by: Literal["created_at", "updated_at", "name", "amount", "close_date"] = Field(
-        "created_at", description="Deals with no value come last. Amounts are not converted."
     )
 
 
@@ -68,6 +71,7 @@ class ShownDeal(ShownRecord, total=False):
     contact: dict[str, Any]
     owner: dict[str, Any]
     close_date: str
+    product: Untrusted
 
 
 class ListedDeals(Listed):
@@ -81,63 +85,61 @@ async def list_deals(call: Call, inputs: ListDeals) -> dict[str, Any]:
     home = call.authority.workspace.currency
 
     def query(lens: Lens) -> dict[str, Any]:
-        selection = lens.select(
-            DEAL,
-            *by_references(lens, DEAL, inputs, ("owner", "account")),
-            *_by_stage(lens, inputs),
-            *_by_amount_and_date(inputs, home),
-        )
-        tally = lens.view.records.tally(selection, "amount")
-        totals = {code: Money(total, code).figure for code, total in sorted(tally.totals.items())}
-        answer = listed_page(call, lens, selection, inputs, "deals") | {
-            "total_matching": tally.count,
-            "total_amount": totals.pop(home, "0.00"),
-            "currency": home,
-        }
-        return answer | {"other_currency_totals": totals} if totals else answer
+        amounts = _between("amount", inputs, "min_amount", "max_amount")
+        filters = [
+            *_filters(inputs),
+            *named_filters(inputs, "account", "stage", "currency"),
+            *amounts,
+        ]
+        selection = selected(call, lens, DEAL, inputs, filters)
+        tally = lens.total(selection)
+        page = listed_page(call, lens, selection, inputs, "deals")
+        return page | {"total_matching": tally.count, **in_money(tally, home), "currency": home}
 
     return await call.read(query)
 
 
-def _by_stage(lens: Lens, inputs: ListDeals) -> Iterator[Condition]:
-    if not (inputs.status or inputs.pipeline or inputs.stage):
-        return
-    stages = _stages_called(lens, inputs.stage) if inputs.stage else lens.every(lens.select(STAGE))
-    pipeline = lens.get(PIPELINE, inputs.pipeline).id if inputs.pipeline else None
-    wanted = [
-        stage.id
-        for stage in stages
-        if inputs.status in (None, stage.get("status"))
-        and pipeline in (None, stage.get("pipeline"))
-    ]
-    yield Condition("stage", "any_of", wanted)
+class GetPipelineTotals(DealFilters):
+    group_by: Line = Field(description=GROUPINGS)
+    where: Where | None = Field(None, description="More filters, as in list_deals.")
 
 
-def _stages_called(lens: Lens, reference: str) -> list[Record]:
-    if is_id(reference):
-        return [lens.get(STAGE, reference)]
-    if stages := lens.every(lens.select(STAGE, Condition("name", "any_of", [reference]))):
-        return stages
-    raise not_found("stage", "list_records with kind pipeline shows every stage.")
+class PipelineTotals(TypedDict):
+    groups: list[dict[str, Any]]
+    total_matching: int
+    total_amount: str
+    currency: str
 
 
-def _by_amount_and_date(inputs: ListDeals, home: str) -> Iterator[Condition]:
-    yield from by_range("amount", inputs, "min_amount", "max_amount")
-    yield from by_range("close_date", inputs, "close_from", "close_to")
-    if inputs.currency or inputs.min_amount is not None or inputs.max_amount is not None:
-        yield Condition("amount", "in_currency", [inputs.currency or home])
+async def get_pipeline_totals(call: Call, inputs: GetPipelineTotals) -> dict[str, Any]:
+    def query(lens: Lens) -> dict[str, Any]:
+        records = reading(lens, call.engine.clock())
+        conditions = conditions_of(DEAL, [*_filters(inputs), *(inputs.where or ())], records)
+        return totals_by(inputs.group_by, conditions, records)
+
+    return await call.read(query)
+
+
+def _filters(inputs: DealFilters) -> list[Filter]:
+    dates = _between("close_date", inputs, "close_from", "close_to")
+    return [*named_filters(inputs, "status", "owner", "pipeline"), *dates]
+
+
+def _between(field: str, inputs: DealFilters, lower: str, upper: str) -> list[Filter]:
+    ends = by_range(field, inputs, lower, upper)
+    return [Filter.parse({"field": field, "op": end.test, "value": end.values[0]}) for end in ends]
 
 
 def _read_won_deals(lens: Lens, question: Question) -> Reading:
-    won = list(_by_stage(lens, ListDeals(status="won")))
+    stages = lens.every(lens.select(STAGE, Condition("status", "any_of", ["won"])))
+    won = Condition("stage", "any_of", [stage.id for stage in stages])
     dates = (
         Condition("close_date", "at_least", [question.first_day]),
         Condition("close_date", "at_most", [question.last_day]),
     )
-    tally, currency = lens.view.records.tally, question.currency
-    in_period = tally(lens.select(DEAL, *won, *dates), "amount")
-    dated = tally(lens.select(DEAL, *won, Condition("close_date", "at_least", ["0"]))).count
-    undated = tally(lens.select(DEAL, *won)).count - dated
+    currency = question.currency
+    in_period = lens.total(lens.select(DEAL, won, *dates))
+    undated = lens.total(lens.select(DEAL, won, Condition("close_date", "empty"))).count
     left_out = [f"{counted(undated, 'won deal')} with no close date."] if undated else []
     if currency is None:
         return Reading(Decimal(in_period.count), in_period.count, left_out)
@@ -162,4 +164,15 @@ LIST_DEALS = Tool(
     inputs=ListDeals,
     output=ListedDeals,
     run=list_deals,
+)
+
+PIPELINE_TOTALS = Tool(
+    "get_pipeline_totals",
+    title="Total the deals by group",
+    description=f"How many deals there are in each group, and what they are worth. {FENCE_NOTE}",
+    kind=ToolKind.READ,
+    need=DEALS,
+    inputs=GetPipelineTotals,
+    output=PipelineTotals,
+    run=get_pipeline_totals,
 )

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from countermand.application.changes import applying, undoing
 from countermand.application.changes.applying import Preview
-from countermand.application.changes.history import PastChange, recent_changes
+from countermand.application.changes.history import PastChange, recent_changes, unfinished_changes
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.paging import Paged, Pager
 from countermand.application.changes.receipts import Receipt
@@ -119,7 +119,8 @@ async def list_changes(call: Call, inputs: ListChanges) -> PastChanges:
 
     def query(lens: Lens) -> PastChanges:
         page = recent_changes(call, lens.view, pager, everyone=everyone, detailed=detailed)
-        return PastChanges(page.items, page.next_cursor)
+        running = [] if inputs.cursor else unfinished_changes(call, lens.view, everyone=everyone)
+        return PastChanges([*running, *page.items], page.next_cursor)
 
     return await call.read(query)
 
@@ -162,7 +163,8 @@ CHANGE_TOOLS: list[Tool[Any]] = [
         title="Apply a previewed change",
         description="Step 2: makes the previewed change, once the person agrees. Answers a receipt"
         " with the change_id. Safe to retry: a repeat gets the first receipt. If the record changed"
-        " meanwhile, nothing is changed; preview again.",
+        " meanwhile, nothing is changed; preview again. A long change answers `queued`: fetch its"
+        " change_id for the outcome.",
         kind=ToolKind.REPLACES,
         inputs=ApplyChange,
         output=Receipt,

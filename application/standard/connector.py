@@ -1,14 +1,16 @@
 """A connector with the standard tools, conventions and limits."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
+from countermand.application.changes.filters import reference_filters
 from countermand.application.connector import AnyTool, Connector
 from countermand.application.standard.change_tools import CHANGE_TOOLS
 from countermand.application.standard.conventions import STANDARD_DIALECT
 from countermand.application.standard.limits import STANDARD_RATES
 from countermand.application.standard.listing import list_records_tool
 from countermand.application.standard.read_tools import read_tools
+from countermand.application.standard.timeline import TIMELINE
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.plans import AnyAction
 
@@ -20,10 +22,18 @@ def standard_connector(
     kinds: Sequence[Kind],
     actions: Sequence[AnyAction],
     more_tools: Sequence[AnyTool] = (),
+    shortcuts: Collection[str] | None = None,
     **options: Any,
 ) -> Connector:
     """`options` are any of Connector's other fields."""
-    tools = [*read_tools(kinds), list_records_tool(kinds), *more_tools, *CHANGE_TOOLS]
+    shortcuts = reference_filters(kinds).keys() if shortcuts is None else shortcuts
+    tools = [
+        *read_tools(kinds),
+        TIMELINE,
+        list_records_tool(kinds, shortcuts),
+        *more_tools,
+        *CHANGE_TOOLS,
+    ]
     options.setdefault("dialect", STANDARD_DIALECT)
     options.setdefault("rates", STANDARD_RATES)
     return Connector(name=name, title=title, kinds=kinds, actions=actions, tools=tools, **options)

@@ -27,12 +27,12 @@ class ShownRecord(TypedDict):
     url: str
 
 
-def code_for(reason: Reason) -> str:
-    return Reason.PERMISSION_DENIED if reason is Reason.NO_SEAT else reason
+def code_for(reason: str) -> str:
+    return Reason.PERMISSION_DENIED if reason == Reason.NO_SEAT else reason
 
 
 def _refused(refusal: Refusal) -> Problem:
-    return replace(Problem.of(refusal), code=code_for(refusal.reason))
+    return replace(Problem.of(refusal), code=code_for(refusal.code))
 
 
 def _default_workspace(caller: Caller) -> Authority:

@@ -1,24 +1,30 @@
 """Filtered, sorted listings."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, Literal, NotRequired, TypedDict
 
 from pydantic import Field, create_model
 
-from countermand.application.changes.filters import by_references, kind_names, reference_filters
+from countermand.application.changes.filters import kind_names, reference_filters
 from countermand.application.changes.finding import show
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.paging import Paged, Pager
 from countermand.application.changes.queries import Order, Selection
+from countermand.application.changes.reader import reading
 from countermand.application.changes.spreadsheet import as_csv
 from countermand.application.connector import Call, Tool, ToolKind
 from countermand.application.standard.conventions import FENCE_NOTE, InWorkspace, ShownRecord
+from countermand.domain.changes.fields import Reference
 from countermand.domain.changes.kinds import Kind
+from countermand.domain.changes.where import Filter, Where, conditions_of, stored_field
+from countermand.domain.inputs import Inputs, Line
+from countermand.domain.refusals import invalid
 from countermand.domain.text import Untrusted, fence
 
 
 class Listing(InWorkspace, Paged):
-    sort_by: str = "created_at"
+    where: Where | None = Field(None, description="Filters, all of which a record must pass.")
+    sort_by: Line = Field("created_at", description="Any field. Those with no value come last.")
     order: Literal["asc", "desc"] | None = Field(
         None, description="Default: asc for name, else desc."
     )
@@ -35,22 +41,24 @@ class ListedRecords(Listed):
     records: NotRequired[list[ShownRecord]]
 
 
-def list_records_tool(kinds: Sequence[Kind]) -> Tool[Any]:
-    references = reference_filters(kinds)
+def list_records_tool(kinds: Sequence[Kind], shortcuts: Collection[str]) -> Tool[Any]:
+    """`shortcuts` are the references that get an input of their own, beside `where`."""
+    references = {
+        name: field for name, field in reference_filters(kinds).items() if name in shortcuts
+    }
 
     async def run(call: Call, inputs: Any) -> dict[str, Any]:
         kind = call.connector.kind_named[inputs.kind]
 
         def query(lens: Lens) -> dict[str, Any]:
-            selection = lens.select(kind, *by_references(lens, kind, inputs, references))
-            total = {"total_matching": lens.view.records.tally(selection).count}
+            selection = selected(call, lens, kind, inputs, named_filters(inputs, *references))
+            total = {"total_matching": lens.total(selection).count}
             return listed_page(call, lens, selection, inputs, "records") | total
 
         return await call.read(query)
 
     fields: dict[str, Any] = {
         "kind": (kind_names(kinds), ...),
-        "sort_by": (Literal["created_at", "updated_at", "name"], "created_at"),
     }
     return Tool(
         "list_records",
@@ -64,13 +72,27 @@ def list_records_tool(kinds: Sequence[Kind]) -> Tool[Any]:
     )
 
 
+def named_filters(inputs: Inputs, *names: str) -> list[Filter]:
+    """The filters that inputs named after fields stand for."""
+    return [Filter(field=name, value=value) for name in names if (value := getattr(inputs, name))]
+
+
+def selected(
+    call: Call, lens: Lens, kind: Kind, inputs: Any, filters: Iterable[Filter]
+) -> Selection:
+    """The records that pass the inputs' `where`, and the other filters."""
+    lens.authority.check(kind.need)
+    records = reading(lens, call.engine.clock())
+    return lens.select(kind, *conditions_of(kind, [*filters, *(inputs.where or ())], records))
+
+
 def listed_page(
     call: Call, lens: Lens, selection: Selection, inputs: Listing, key: str
 ) -> dict[str, Any]:
     """One page under `key`, or as CSV, with the cursor to the next."""
     pager = Pager(lens.workspace, inputs)
     descending = inputs.order == "desc" if inputs.order else inputs.sort_by != "name"
-    order = Order(inputs.sort_by, descending)
+    order = _order(call, lens, selection.kind, inputs.sort_by, descending)
     page = pager.page(lens.view.records.page(selection, order, pager.after, pager.limit + 1))
     if inputs.response_format == "csv":
         return {
@@ -79,3 +101,16 @@ def listed_page(
         }
     shown = show(call, lens, page.items, detailed=inputs.response_format == "detailed")
     return {key: shown, "next_cursor": page.next_cursor}
+
+
+def _order(call: Call, lens: Lens, kind: Kind, name: str, descending: bool) -> Order:
+    stored, definition = stored_field(kind, name, reading(lens, call.engine.clock()), "sort_by")
+    field = kind.field(stored)
+    # The order, and the cursor, would give away the names of records that are hidden.
+    if isinstance(field, Reference) and not lens.sees_all(lens.kinds[field.to]):
+        raise invalid(
+            "sort_by", f"some {lens.kinds[field.to].plural} are hidden from this connection"
+        )
+    return Order(
+        stored, descending, as_number=bool(definition and definition.get("type") == "number")
+    )

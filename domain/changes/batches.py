@@ -62,6 +62,11 @@ class _Draft:
             records.currency,
         )
         self.me, self.now, self.meanings = records.me, records.now, records.meanings
+        self.plan_name, self.matching, self.tally = (
+            records.plan_name,
+            records.matching,
+            records.tally,
+        )
         self._stored = records
         self._change = change
         self._item = 0

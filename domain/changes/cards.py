@@ -1,14 +1,16 @@
 """The card: what a set of writes changes, from what to what, for a person to approve."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Self
 
 import msgspec
 from msgspec import Struct
 
+from countermand.domain.changes.conditions import Tally, combined
 from countermand.domain.changes.fields import Linked
-from countermand.domain.changes.kinds import CUSTOM_PREFIX, Kind, Kinds
+from countermand.domain.changes.kinds import CUSTOM_PREFIX, TAG_PREFIX, Kind, Kinds
+from countermand.domain.changes.money import Money
 from countermand.domain.changes.plans import Records
 from countermand.domain.changes.records import (
     Record,
@@ -65,7 +67,7 @@ class Problem(Struct, frozen=True, omit_defaults=True):
         is_reason_owed = refusal.reason is Reason.CHANGE_REFUSED
         reason = refusal.detail or (refusal.message if is_reason_owed else None)
         return cls(
-            refusal.reason.value,
+            refusal.code,
             refusal.message,
             refusal.hint,
             fence(reason) if reason else None,
@@ -80,10 +82,22 @@ class Item(Struct, frozen=True, omit_defaults=True):
     error: Problem | None = None
 
 
+class Count(Struct, frozen=True, omit_defaults=True):
+    operation: Operation
+    kind: str
+    count: int
+    totals: dict[str, str] = {}
+    """The records' amounts, by currency."""
+    totals_before: dict[str, str] | None = None
+    """Given when an edit changes them."""
+
+
 class Card(Struct, frozen=True, omit_defaults=True):
     summary: str
     changes: list[RecordChange]
     undoable: bool
+    counts: list[Count] = []
+    """Given when there are several records."""
     records_not_shown: int = 0
     notes: list[Untrusted] = []
     items: list[Item] = []
@@ -100,31 +114,60 @@ def card_of(
     sample = _sample(writes)
     linked = _linked(sample, writes, records)
     changes = _within_budget([_record_change(write, records.kinds, linked) for write in sample])
-    summary = _summary(writes, records.kinds)
+    counts = counts_of(writes, records.kinds)
+    summary = summary_of(counts, records.kinds)
     return Card(
         f"{summary} {irreversible}" if irreversible else summary,
         changes,
         undoable=bool(writes) and not irreversible,
+        counts=counts if len(writes) > 1 else [],
         records_not_shown=len(writes) - len(changes),
         notes=[fence(note) for note in notes],
         items=list(items),
     )
 
 
-def _summary(writes: Sequence[Write], kinds: Kinds) -> str:
-    if not writes:
+def counts_of(writes: Iterable[Write], kinds: Kinds) -> list[Count]:
+    groups: dict[tuple[Operation, str], list[Write]] = defaultdict(list)
+    for write in writes:
+        groups[_OPERATIONS[type(write)], write.record.kind].append(write)
+    return [
+        Count(operation, kind, len(group), *_totals(group, kinds[kind].amount_field))
+        for (operation, kind), group in groups.items()
+    ]
+
+
+def summary_of(counts: Sequence[Count], kinds: Kinds) -> str:
+    if not counts:
         return "Changes nothing: everything already is as asked."
-    counts = Counter((_OPERATIONS[type(write)], write.record.kind) for write in writes)
     return " ".join(
         f"{operation.capitalize()}s "
         + ", ".join(
-            counted(count, kind.replace("_", " "), kinds[kind].plural)
-            for (done, kind), count in counts.items()
-            if done == operation
+            counted(each.count, each.kind.replace("_", " "), kinds[each.kind].plural)
+            for each in counts
+            if each.operation == operation
         )
         + "."
-        for operation in dict.fromkeys(operation for operation, _ in counts)
+        for operation in dict.fromkeys(each.operation for each in counts)
     )
+
+
+def _totals(
+    writes: Sequence[Write], field: str | None
+) -> tuple[dict[str, str], dict[str, str] | None]:
+    if field is None:
+        return {}, None
+    after = _sum(write.record.get(field) for write in writes)
+    edits = [write for write in writes if isinstance(write, RecordEdited)]
+    before = (
+        _sum(edit.before.get(field, edit.record.get(field)) for edit in edits) if edits else after
+    )
+    return after, None if before == after else before
+
+
+def _sum(amounts: Iterable[str | None]) -> dict[str, str]:
+    parsed = (Money.parse(amount) for amount in amounts if amount)
+    return combined(Tally(1, {money.currency: money.amount}) for money in parsed).figures
 
 
 def _sample(writes: Sequence[Write]) -> Sequence[Write]:
@@ -181,5 +224,7 @@ def _field_change(
         field.public_name,
         None if before is None else field.show(before, linked),
         None if after is None else field.show(after, linked),
-        None if name in kind.declared else fence(name.removeprefix(CUSTOM_PREFIX)),
+        None
+        if name in kind.declared or name.startswith(TAG_PREFIX)
+        else fence(name.removeprefix(CUSTOM_PREFIX)),
     )

@@ -1,4 +1,4 @@
-"""A change's stream: previewed, applied, undone, each at most once and in that order.
+"""A change's stream: previewed, queued, applied, undone, each at most once and in that order.
 
 The stream is named after the hash of the preview token, so using a token twice would be writing
 one stream version twice, which the log refuses.
@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from countermand.domain.access.tokens import hash_of
-from countermand.domain.changes.cards import Card
+from countermand.domain.changes.cards import Card, Problem
 from countermand.domain.events import Actor, Event, Recorded
 from countermand.domain.refusals import Reason, Refusal, not_found
 
@@ -33,6 +33,14 @@ class ChangePreviewed(Event, frozen=True):
     """The version of each existing record that it would write."""
     meanings: dict[str, str] = {}
     """The id that each name in the inputs meant, which it goes on meaning at apply."""
+    write_count: int = 0
+
+
+class ChangeQueued(Event, frozen=True):
+    topic = "change.queued/1"
+    action: str
+    card: Card
+    edits: dict[str, Any] = {}
 
 
 class ChangeApplied(Event, frozen=True):
@@ -42,6 +50,8 @@ class ChangeApplied(Event, frozen=True):
     versions: dict[str, int] = {}
     """The version at which each record was written, the main record first."""
     edits: dict[str, Any] = {}
+    failure: Problem | None = None
+    """Why its job stopped early. `versions` is then what it had written by that time."""
 
 
 class ChangeUndone(Event, frozen=True):
@@ -57,7 +67,7 @@ class KeySpent(Event, frozen=True):
     change: str
 
 
-ChangeEvent = ChangePreviewed | ChangeApplied | ChangeUndone
+ChangeEvent = ChangePreviewed | ChangeQueued | ChangeApplied | ChangeUndone
 
 
 class Moment(Struct, Generic[EventT], frozen=True):
@@ -71,6 +81,7 @@ class Change(Struct, frozen=True):
     action: str
     author: Actor
     previewed: Moment[ChangePreviewed] | None = None
+    queued: Moment[ChangeQueued] | None = None
     applied: Moment[ChangeApplied] | None = None
     undone: Moment[ChangeUndone] | None = None
 
@@ -83,6 +94,8 @@ def evolve(change: Change | None, recorded: Recorded) -> Change | None:
     match event:
         case ChangePreviewed():
             return replace(change, previewed=Moment(event, at, actor))
+        case ChangeQueued():
+            return replace(change, queued=Moment(event, at, actor))
         case ChangeApplied():
             return replace(change, applied=Moment(event, at, actor))
         case ChangeUndone():
@@ -129,7 +142,9 @@ def check_not_expired(preview: Moment[ChangePreviewed], now: datetime) -> None:
         )
 
 
-def check_same_edits(change: str, first: ChangeApplied, edits: dict[str, Any]) -> None:
+def check_same_edits(
+    change: str, first: ChangeQueued | ChangeApplied, edits: dict[str, Any]
+) -> None:
     if edits != first.edits:
         raise Refusal(
             Reason.CHANGE_REFUSED,

@@ -155,6 +155,17 @@ class Day(Field):
 
 
 @dataclass(frozen=True)
+class Flag(Field):
+    """Stored as "true", or not at all. Actions of its own set it."""
+
+    _: KW_ONLY
+    settable: bool = False
+
+    def show(self, stored: str, linked: Linked) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
 class Choice(Field):
     _: KW_ONLY
     options: tuple[str, ...]
@@ -226,6 +237,15 @@ class Reference(Field):
         if self.name not in given:
             return None
         return records.get(records.kinds[self.to], given[self.name]).id
+
+    @property
+    def filter_names(self) -> tuple[str, ...]:
+        """The names by which a filter reaches this field."""
+        return (self.name,)
+
+    def ids_for(self, filter_name: str, value: str, records: "Records") -> list[str]:
+        """The records that a filter's value stands for."""
+        return [records.get(records.kinds[self.to], value).id]
 
     def targets(self, stored: str | None) -> list[str]:
         return stored.split(" ") if stored else []

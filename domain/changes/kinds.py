@@ -1,22 +1,41 @@
 """A record kind: the declaration from which inputs, cards, tables and answers are all derived."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
-from countermand.domain.access.needs import Need
-from countermand.domain.changes.fields import Email, Field, Linked, LongText, Owner, Reference, Text
+import pydantic
+
+from countermand.domain.access.needs import Need, PlanName
+from countermand.domain.changes.fields import (
+    Amount,
+    Email,
+    Field,
+    Flag,
+    Linked,
+    LongText,
+    Owner,
+    Reference,
+    Text,
+)
 from countermand.domain.changes.migrations import Migration
 from countermand.domain.changes.records import Record
+from countermand.domain.inputs import Line
 from countermand.domain.text import fence, match_key, shorten
 
 CUSTOM_PREFIX = "custom."
+TAG_PREFIX = "tag."
 MAX_CUSTOM_NAME_LENGTH = 60
 _RESERVED_KINDS = {"change", "connection", "user", "workspace"}
 _RESERVED_FIELDS = {"created_at", "document", "id", "updated_at", "url", "workspace"}
 _CUSTOM = LongText("custom_fields", concise=False)
+_TAG = Text("tags")
+
+CustomName = Annotated[Line, pydantic.Field(max_length=MAX_CUSTOM_NAME_LENGTH)]
+ARCHIVED = Flag("archived")
+"""A kind with this among its fields leaves archived records out of lists, totals and search."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +52,15 @@ class Kind:
     told_apart_by: tuple[str, ...] = ()
     """The fields shown beside the name when several records share it."""
     has_custom_fields: bool = False
+    has_tags: bool = False
+    allowed: Mapping[PlanName, int] | None = None
+    """How many a workspace may have on each plan, if that is limited."""
     is_private: bool = False
     """Seen only by its owner, and by admins and auditors."""
     check: Callable[[Record], None] | None = None
     """Refuses a record whose fields do not go together. It holds for undos too."""
+    guard: Callable[[Record, Collection[str]], None] | None = None
+    """Given a record as it is and the fields to be written, refuses an edit. Undos pass."""
     migrations: Sequence[Migration] = ()
     """How its fields have changed since its first release, oldest first. Only ever append."""
 
@@ -74,9 +98,17 @@ class Kind:
     def owner_field(self) -> str | None:
         return next((field.name for field in self.fields if isinstance(field, Owner)), None)
 
+    @cached_property
+    def amount_field(self) -> str | None:
+        return next((field.name for field in self.fields if isinstance(field, Amount)), None)
+
+    @cached_property
+    def is_archivable(self) -> bool:
+        return ARCHIVED in self.fields
+
     def field(self, name: str) -> Field:
         """A value with no declaration, custom or since dropped, is treated as people's text."""
-        return self.declared.get(name, _CUSTOM)
+        return self.declared.get(name) or (_TAG if name.startswith(TAG_PREFIX) else _CUSTOM)
 
     def show(self, record: Record, linked: Linked, detailed: bool) -> dict[str, Any]:
         """The record as an answer gives it. A field with no value is left out."""
@@ -85,6 +117,8 @@ class Kind:
         for field in self.fields:
             if (detailed or field.concise) and field.name in values:
                 shown |= field.outputs(values[field.name], linked)
+        if self.has_tags and (tags := tags_of(record)):
+            shown["tags"] = [fence(tag) for tag in tags]
         if detailed:
             if custom := custom_values(record):
                 shown["custom_fields"] = [
@@ -120,6 +154,15 @@ PERSON = Kind(
 def custom_field(name: str) -> str:
     """The stored name of a custom field. "Lead Source" and "lead_source" are one field."""
     return CUSTOM_PREFIX + re.sub(r"[\s_-]+", "_", match_key(name))
+
+
+def tag_field(tag: str) -> str:
+    """Each tag is a field of its own, so that no write to one touches another."""
+    return TAG_PREFIX + match_key(tag)
+
+
+def tags_of(record: Record) -> list[str]:
+    return sorted(value for name, value in record.values.items() if name.startswith(TAG_PREFIX))
 
 
 def custom_values(record: Record) -> dict[str, str]:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from msgspec import Struct
 
-from countermand.domain.access.needs import Need
+from countermand.domain.access.needs import Need, PlanName
+from countermand.domain.changes.conditions import Condition, Grouping, Tally
 from countermand.domain.changes.kinds import Kind, Kinds
 from countermand.domain.changes.records import Record, Values
 from countermand.domain.inputs import Inputs
@@ -28,6 +29,10 @@ class Records(Protocol):
     @property
     def currency(self) -> str:
         """The workspace's currency."""
+
+    @property
+    def plan_name(self) -> PlanName:
+        """The workspace's."""
 
     @property
     def me(self) -> str | None:
@@ -54,6 +59,23 @@ class Records(Protocol):
 
     def every(self, kind: Kind) -> list[Record]:
         """All records of a kind that has few, oldest first."""
+
+    def matching(
+        self, kind: Kind, conditions: Sequence[Condition], *, archived: bool = False
+    ) -> list[Record]:
+        """Oldest first. One that comes to match during the commit counts as coming after it."""
+
+    def tally(
+        self,
+        kind: Kind,
+        conditions: Sequence[Condition],
+        by: Grouping | None = None,
+        *,
+        archived: bool = False,
+    ) -> Mapping[Any, Tally]:
+        """Counts and totals, for each group that has any. Like `matching`, it does not see what
+        earlier items of a batch did, and sees archived records only if asked to.
+        """
 
     def load(self, ids: Collection[str]) -> Mapping[str, Record]:
         """Those of the records that exist, whether or not the acting person may see them."""
@@ -118,6 +140,10 @@ class Action(Generic[InputsT]):
     _: KW_ONLY
     need: Need = Need()  # noqa: RUF009 (immutable)
     """What it takes, besides being allowed to make changes."""
+    background: Literal["never", "if_large", "always"] = "never"
+    """Whether applying it starts a job. A large one is then committed in parts."""
+    finish: Callable[[InputsT, Records, Plan], Plan] | None = None
+    """Completes the plan in its job, with results that were not worked out for the card."""
     listed: bool = True
     """Offered by name. One that is not listed serves a command of its own, as import does."""
 

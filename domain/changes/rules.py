@@ -1,5 +1,6 @@
 """The rules that every set of writes must keep, whether it makes a change or undoes one."""
 
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -16,6 +17,7 @@ from countermand.domain.changes.records import (
 )
 from countermand.domain.inputs import NUMBER_CEILING
 from countermand.domain.refusals import Reason, Refusal, invalid, not_found
+from countermand.domain.text import counted
 
 # Small enough that any one record fits in an answer.
 MAX_RECORD_BYTES = 60_000
@@ -62,6 +64,7 @@ def check_writes(writes: Sequence[Write], records: Records) -> None:
     for write in writes:
         if not isinstance(write, RecordRemoved):
             _check_values(write, records)
+    _check_plan_limits(writes, records)
     if target := missing_target(writes, records):
         raise not_found(kind_of(target))
     if stranded := stranded_referrer(writes, records):
@@ -70,6 +73,21 @@ def check_writes(writes: Sequence[Write], records: Records) -> None:
             f"It cannot be removed while {stranded[0].id} refers to it.",
             "Change or remove what refers to it first.",
         )
+
+
+def _check_plan_limits(writes: Sequence[Write], records: Records) -> None:
+    created = Counter(write.record.kind for write in writes if isinstance(write, RecordCreated))
+    for name, count in created.items():
+        kind = records.kinds[name]
+        if kind.allowed and count + len(records.every(kind)) > (
+            most := kind.allowed[records.plan_name]
+        ):
+            allowance = counted(most, name.replace("_", " "), kind.plural)
+            raise Refusal(
+                Reason.PLAN_LIMIT,
+                f"The workspace's plan allows {allowance}.",
+                "Use those that there are, or ask for a larger plan.",
+            )
 
 
 def _check_values(write: Write, records: Records) -> None:

@@ -35,6 +35,8 @@ def writes_of(plan: Plan, change: str, records: Records, now: datetime) -> list[
                 )
                 writes.append(RecordCreated(change, record))
             case Edit() if edit := _edit(step, change, now):
+                if guard := records.kinds[step.record.kind].guard:
+                    guard(step.record, edit.before)
                 writes.append(edit)
             case Remove():
                 writes.append(RecordRemoved(change, next_version(step.record, now)))

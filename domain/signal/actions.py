@@ -19,14 +19,33 @@ from countermand.domain.kit import (
     Plan,
     Record,
     Records,
+    archives_and_restores,
+    bulk_updates,
     creates,
+    defines_custom_fields,
     invalid,
-    is_id,
-    kind_of,
     match_key,
+    merges,
+    record_by_id,
+    tags_and_untags,
     updates,
 )
-from countermand.domain.signal.kinds import ACCOUNT, CONTACT, DEAL
+from countermand.domain.signal.call_offs import CALL_OFF_ACTIONS
+from countermand.domain.signal.kinds import (
+    ACCOUNT,
+    ACTIVITY,
+    ARCHIVABLE,
+    CONTACT,
+    CUSTOMISABLE,
+    DEAL,
+    NOTE,
+    PROSPECT,
+    TASK,
+    WORKED_ON,
+)
+from countermand.domain.signal.prospects import CONVERT_PROSPECT
+from countermand.domain.signal.reports import CREATE_SALES_REPORT
+from countermand.domain.signal.spark import PROSPECT_SPARK
 from countermand.domain.signal.stages import (
     DEALS,
     PIPELINE,
@@ -39,7 +58,6 @@ from countermand.domain.signal.stages import (
 
 MAX_STAGES_PER_PIPELINE = 100
 _CONFIGURES_DEALS = replace(DEALS, admin=True)
-_ASSIGNABLE = {kind.name: kind for kind in (ACCOUNT, CONTACT, DEAL)}
 
 
 class MoveDealStage(Inputs):
@@ -57,19 +75,14 @@ def move_deal_stage(inputs: MoveDealStage, records: Records) -> Plan:
 
 
 class AssignRecord(Inputs):
-    record: Line = Field(description="The id of an account, a contact or a deal.")
+    record: Line = Field(
+        description="The id of an account, a contact, a deal, a prospect or a task."
+    )
     owner: Line = Field(description="`me`, or a person's name, email or id.")
 
 
 def assign_record(inputs: AssignRecord, records: Records) -> Plan:
-    kind = _ASSIGNABLE.get(kind_of(inputs.record))
-    if kind is None or not is_id(inputs.record):
-        raise invalid(
-            "record",
-            "should be the id of an account, a contact or a deal",
-            "Look it up with search, then pass its id.",
-        )
-    record = records.get(kind, inputs.record)
+    record = record_by_id(inputs.record, WORKED_ON, records)
     return Plan([Edit(record, {"owner": records.get(PERSON, inputs.owner).id})])
 
 
@@ -162,7 +175,7 @@ ACTIONS: Sequence[AnyAction] = [
     ),
     Action(
         "assign_record",
-        "Set who an account, a contact or a deal is Assigned To.",
+        "Set who a record is Assigned To.",
         AssignRecord,
         assign_record,
     ),
@@ -182,4 +195,23 @@ ACTIONS: Sequence[AnyAction] = [
         need=_CONFIGURES_DEALS,
     ),
     dataclasses.replace(_EDIT_STAGE, plan=update_stage),
+    creates(PROSPECT, "Create a prospect: a company or a person who may become a customer."),
+    updates(PROSPECT, "Set or clear fields of a prospect."),
+    CONVERT_PROSPECT,
+    PROSPECT_SPARK,
+    creates(
+        TASK, "Create a task, on its own or about an account, a contact, a deal or a prospect."
+    ),
+    updates(TASK, "Set or clear fields of a task. Set status to done to complete it."),
+    creates(NOTE, "Add a note to an account, a contact, a deal or a prospect."),
+    updates(NOTE, "Correct a note."),
+    creates(ACTIVITY, "Log a call, an email or a meeting that has happened. It sends nothing."),
+    updates(ACTIVITY, "Correct a logged activity."),
+    *tags_and_untags(WORKED_ON),
+    *archives_and_restores(ARCHIVABLE),
+    merges(CUSTOMISABLE),
+    bulk_updates(WORKED_ON),
+    defines_custom_fields(CUSTOMISABLE),
+    CREATE_SALES_REPORT,
+    *CALL_OFF_ACTIONS,
 ]

@@ -1,28 +1,41 @@
 """The records of a CRM."""
 
 from countermand.domain.kit import (
+    ARCHIVED,
     Amount,
+    Choice,
     Day,
     Email,
     Identifier,
     Kind,
     LongText,
     Need,
+    Number,
     Owner,
+    Record,
+    Records,
     Reference,
     Text,
+    Values,
+    invalid,
+    shorten,
 )
 from countermand.domain.signal.stages import DEALS, StageField
 
 AREAS = {
     "accounts": "Accounts",
     "contacts": "Contacts",
-    "deals": "Deals and pipelines",
+    "deals": "Deals, pipelines and reports",
+    "prospects": "Prospects",
+    "activities": "Tasks, notes and activities",
+    "property": "Property call-offs",
 }
 
 _ACCOUNT = Reference("account", "An account's name or id.", to="account")
+_CONTACT = Reference("contact", "A contact's name, email or id.", to="contact")
+DEAL_REFERENCE = Reference("deal", "A deal's name or id.", to="deal")
 _DESCRIPTION = LongText("description", concise=False)
-_EXTERNAL_ID = Identifier("external_id", "Its id in the system it came from. Imports match on it.")
+EXTERNAL_ID = Identifier("external_id", "Its id in the system it came from. Imports match on it.")
 
 ACCOUNT = Kind(
     "account",
@@ -34,13 +47,15 @@ ACCOUNT = Kind(
         Text("phone"),
         Owner(),
         _DESCRIPTION,
-        _EXTERNAL_ID,
+        EXTERNAL_ID,
+        ARCHIVED,
     ],
     plural="accounts",
     need=Need(area="accounts"),
     known_by=("name", "external_id"),
-    told_apart_by=("website", "location", "industry", "owner"),
+    told_apart_by=("website", "location", "industry", "owner", "external_id"),
     has_custom_fields=True,
+    has_tags=True,
 )
 
 CONTACT = Kind(
@@ -53,13 +68,15 @@ CONTACT = Kind(
         _ACCOUNT,
         Owner(),
         LongText("description", concise=False, personal=True),
-        _EXTERNAL_ID,
+        EXTERNAL_ID,
+        ARCHIVED,
     ],
     plural="contacts",
     need=Need(area="contacts"),
     known_by=("name", "email", "external_id"),
-    told_apart_by=("email", "account", "job_title"),
+    told_apart_by=("email", "account", "job_title", "external_id"),
     has_custom_fields=True,
+    has_tags=True,
 )
 
 DEAL = Kind(
@@ -69,15 +86,163 @@ DEAL = Kind(
         Amount("amount"),
         StageField(),
         _ACCOUNT,
-        Reference("contact", "A contact's name, email or id.", to="contact"),
+        _CONTACT,
         Owner(),
         Day("close_date", "When it closed, or is expected to."),
+        Text("product"),
         _DESCRIPTION,
-        _EXTERNAL_ID,
+        EXTERNAL_ID,
+        ARCHIVED,
     ],
     plural="deals",
     need=DEALS,
     known_by=("name", "external_id"),
-    told_apart_by=("account", "stage", "amount", "owner", "close_date"),
+    told_apart_by=("account", "stage", "amount", "owner", "close_date", "external_id"),
+    has_custom_fields=True,
+    has_tags=True,
+)
+
+PROSPECTS = Need(area="prospects")
+
+PROSPECT = Kind(
+    "prospect",
+    [
+        Text(
+            "name",
+            "The company's, or the person's if there is no company.",
+            required=True,
+            personal=True,
+        ),
+        Choice("status", options=("new", "working", "qualified", "disqualified")),
+        Text("contact_name", personal=True),
+        Email("email", personal=True),
+        Text("phone", personal=True),
+        Text("website"),
+        Text("industry"),
+        Text("location"),
+        Text("source", "Where it came from."),
+        Owner(),
+        Reference("converted_to", to="account", settable=False),
+        LongText("description", concise=False, personal=True),
+        EXTERNAL_ID,
+        ARCHIVED,
+    ],
+    plural="prospects",
+    need=PROSPECTS,
+    known_by=("name", "email", "external_id"),
+    told_apart_by=("contact_name", "website", "location", "status", "owner"),
+    has_custom_fields=True,
+    has_tags=True,
+)
+
+COMPANY = Kind(
+    "company",
+    [
+        Text("name", required=True),
+        Text("website"),
+        Text("industry"),
+        Text("location"),
+        Number("employees"),
+        _DESCRIPTION,
+        EXTERNAL_ID,
+    ],
+    plural="directory companies",
+    need=PROSPECTS,
+    known_by=("name", "external_id"),
+    told_apart_by=("website", "location"),
     has_custom_fields=True,
 )
+"""An entry of the imported directory that Prospect Spark searches."""
+
+_ACTIVITIES = Need(area="activities")
+_ABOUT = [
+    _ACCOUNT,
+    _CONTACT,
+    DEAL_REFERENCE,
+    Reference("prospect", "A prospect's name or id.", to="prospect"),
+]
+
+
+def today(values: Values, records: Records) -> str:
+    return records.now.date().isoformat()
+
+
+def _first_words(values: Values, records: Records) -> str:
+    return shorten(" ".join((values.get("text") or "").split()), 60)
+
+
+def _check_is_about_something(record: Record) -> None:
+    if not any(record.get(field.name) for field in _ABOUT):
+        raise invalid(
+            "account", f"a {record.kind} needs an account, a contact, a deal or a prospect"
+        )
+
+
+TASK = Kind(
+    "task",
+    [
+        Text("name", "What is to be done.", required=True),
+        Choice("status", options=("open", "done")),
+        Day("due_date"),
+        Owner(),
+        *_ABOUT,
+        _DESCRIPTION,
+        EXTERNAL_ID,
+        ARCHIVED,
+    ],
+    plural="tasks",
+    need=_ACTIVITIES,
+    known_by=("name", "external_id"),
+    told_apart_by=("due_date", "status", "owner", "deal", "account", "contact"),
+    has_custom_fields=True,
+    has_tags=True,
+)
+
+NOTE = Kind(
+    "note",
+    [
+        Text(
+            "name",
+            "A heading. Default: the first words.",
+            required=True,
+            initial=_first_words,
+            personal=True,
+        ),
+        LongText("text", required=True, personal=True),
+        Day("date", initial=today),
+        Owner(description="Its author. Default: `me`."),
+        *_ABOUT,
+        EXTERNAL_ID,
+        ARCHIVED,
+    ],
+    plural="notes",
+    need=_ACTIVITIES,
+    known_by=("name", "external_id"),
+    told_apart_by=("date", "owner", "deal", "account", "contact"),
+    has_custom_fields=True,
+    check=_check_is_about_something,
+)
+
+ACTIVITY = Kind(
+    "activity",
+    [
+        Text("name", "Its subject.", required=True, personal=True),
+        Choice("type", options=("call", "email", "meeting", "other")),
+        Day("date", "When it happened. Default: today.", initial=today),
+        LongText("text", "What was said or agreed.", personal=True),
+        Owner(description="Who did it. Default: `me`."),
+        *_ABOUT,
+        EXTERNAL_ID,
+        ARCHIVED,
+    ],
+    plural="activities",
+    need=_ACTIVITIES,
+    known_by=("name", "external_id"),
+    told_apart_by=("type", "date", "owner", "deal", "account", "contact"),
+    has_custom_fields=True,
+    check=_check_is_about_something,
+)
+
+CUSTOMISABLE = [ACCOUNT, CONTACT, DEAL, PROSPECT]
+WORKED_ON = [*CUSTOMISABLE, TASK]
+ARCHIVABLE = [*WORKED_ON, NOTE, ACTIVITY]

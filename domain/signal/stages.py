@@ -22,6 +22,8 @@ from countermand.domain.kit import (
     Reference,
     Refusal,
     Text,
+    by_plan,
+    invalid,
     is_id,
     match_key,
     not_found,
@@ -31,7 +33,13 @@ Status = Literal["open", "won", "lost"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 DEALS = Need(area="deals")
 
-PIPELINE = Kind("pipeline", [Text("name", required=True)], plural="pipelines", need=DEALS)
+PIPELINE = Kind(
+    "pipeline",
+    [Text("name", required=True)],
+    plural="pipelines",
+    need=DEALS,
+    allowed=by_plan(1, 5, 50),
+)
 
 STAGE = Kind(
     "stage",
@@ -114,6 +122,23 @@ class StageField(Reference):
         # Naming only a pipeline must not reopen a closed deal.
         status = records.get(STAGE, current).values["status"] if current else None
         return next((stage for stage in stages if stage.get("status") == status), stages[0]).id
+
+    @property
+    def filter_names(self) -> tuple[str, ...]:
+        return "stage", "status", "pipeline"
+
+    def ids_for(self, filter_name: str, value: str, records: Records) -> list[str]:
+        if filter_name == "status":
+            if value not in STATUSES:
+                raise invalid("where", f"status is one of {', '.join(STATUSES)}")
+            stages = records.find(STAGE, "status", [value])
+        elif filter_name == "pipeline":
+            stages = stages_of(records.get(PIPELINE, value).id, records)
+        elif is_id(value):
+            stages = [records.get(STAGE, value)]
+        elif not (stages := records.find(STAGE, "name", [value])):
+            raise not_found("stage", "list_records with kind pipeline shows every stage.")
+        return [stage.id for stage in stages]
 
     def default(self, records: Records) -> str:
         return stages_of(default_pipeline(records).id, records)[0].id

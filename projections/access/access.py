@@ -13,7 +13,7 @@ from countermand.domain.access.tokens import AccessTokenIssued, RefreshTokenIssu
 from countermand.domain.access.users import User
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.events import Recorded
-from countermand.projections.access.documents import Documents
+from countermand.projections.documents import Documents
 from countermand.projections.sql import MAX_PARAMETERS, Table, Tables, chunks, marks
 
 USERS = Documents(

@@ -1,5 +1,6 @@
 """Queries over the record tables."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
@@ -8,11 +9,17 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from countermand.application.changes.queries import Key, Order, Place, Selection, Tally
-from countermand.domain.changes.fields import NUMBER_SCALE
+from countermand.application.changes.queries import Key, Order, Place, Selection
+from countermand.domain.changes.conditions import TIMES, Condition, Grouping, Tally, Test, combined
+from countermand.domain.changes.fields import NUMBER_SCALE, Reference
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.records import Record, kind_of
-from countermand.projections.changes.records import RecordsProjection, currency_column
+from countermand.projections.changes.records import (
+    AS_NUMBER,
+    RecordsProjection,
+    currency_column,
+    extra_key,
+)
 from countermand.projections.sql import MAX_PARAMETERS, Tables, chunks, marks
 
 # Short enough that a cursor, which holds one, stays within its 512 characters.
@@ -20,6 +27,19 @@ SORT_KEY_LENGTH = 64
 LAST_CHARACTER = "\U0010ffff"
 _LARGEST_NUMBER = 2**62
 _SPLIT = 10**9
+_NOTHING = "''"
+_TESTS: dict[Test, str] = {
+    "any_of": "{0} IN ({1})",
+    "none_of": "({0} IS NULL OR {0} NOT IN ({1}))",
+    "contains": "{0} LIKE ? ESCAPE '!'",
+    "at_least": "{0}>=?",
+    "at_most": "{0}<=?",
+    "above": "{0}>?",
+    "below": "{0}<?",
+    "empty": "{0} IS NULL",
+    "not_empty": "{0} IS NOT NULL",
+    "in_currency": "{0} IN ({1})",
+}
 
 decode_record = msgspec.json.Decoder(Record).decode
 
@@ -46,14 +66,14 @@ class RecordTables:
         for part in _split(selection):
             source, parameters = self.source(part)
             found += [row[0] for row in self._tables.rows(f"SELECT id {source}", parameters)]
-        return sorted(found)
+        return sorted(set(found))
 
     def page(
         self, selection: Selection, order: Order, after: Place | None, limit: int
     ) -> list[tuple[Place, Record]]:
         source, parameters = self.source(selection)
         direction, beyond = ("DESC", "<") if order.descending else ("ASC", ">")
-        key = _sort_key(selection.kind, order)
+        key = self._sort_key(selection.kind, order)
         if after:
             source += f" AND ({key}, id) {beyond} (?, ?)" if key else f" AND id {beyond} ?"
             parameters += after if key else after[1:]
@@ -64,43 +84,60 @@ class RecordTables:
         )
         return [((key, record_id), decode_record(document)) for key, record_id, document in rows]
 
-    def tally(self, selection: Selection, amount_field: str | None = None) -> Tally:
+    def tally(self, selection: Selection, by: Grouping | None = None) -> Mapping[Key | None, Tally]:
         source, parameters = self.source(selection)
-        if amount_field is None:
-            return Tally(self._tables.rows(f"SELECT count(*) {source}", parameters)[0][0], {})
-        # Summed in two halves, since the whole could overflow 64 bits.
-        rows = self._tables.rows(
-            f'SELECT "{currency_column(amount_field)}", count(*),'
-            f' sum("{amount_field}" / {_SPLIT}), sum("{amount_field}" % {_SPLIT})'
-            f" {source} GROUP BY 1",
-            parameters,
-        )
-        totals = {
-            currency: Decimal(high * _SPLIT + low) / NUMBER_SCALE
-            for currency, _, high, low in rows
-            if currency
-        }
-        return Tally(sum(row[1] for row in rows), totals)
+        kind, group = selection.kind, "NULL"
+        if by:
+            column = self._column(kind, by.field)
+            group = f"substr({column}, 1, {by.key_length})" if by.key_length else column
+        money = "NULL, 0, 0"
+        if amount := kind.amount_field:
+            # Summed in two halves, since the whole could overflow 64 bits.
+            halves = f'sum("{amount}" / {_SPLIT}), sum("{amount}" % {_SPLIT})'
+            money = f'"{currency_column(amount)}", {halves}'
+        groups: dict[Key | None, list[Tally]] = defaultdict(list)
+        sql = f"SELECT {group}, {money}, count(*), min(id) {source} GROUP BY 1, 2"
+        for key, currency, high, low, count, example in self._tables.rows(sql, parameters):
+            totals = {currency: Decimal(high * _SPLIT + low) / NUMBER_SCALE} if currency else {}
+            groups[key].append(Tally(count, totals, example))
+        return {key: combined(tallies) for key, tallies in groups.items()}
 
     def source(self, selection: Selection) -> tuple[str, list[Any]]:
         """The FROM and WHERE of a selection, and their parameters."""
-        sql = f"FROM {self._name(selection.kind.name)} WHERE workspace=?"
+        kind = selection.kind
+        sql = f"FROM {self._name(kind.name)} AS found WHERE workspace=?"
         parameters: list[Key] = [selection.workspace]
         for condition in selection.conditions:
-            field = selection.kind.declared[condition.field]
-            match condition.test:
-                case "in_currency":
-                    sql += f' AND "{currency_column(field.name)}"=?'
-                    parameters += condition.values
-                    continue
-                case "any_of":
-                    sql += f' AND "{field.name}" IN ({marks(len(condition.values)) or "NULL"})'
-                case "at_least":
-                    sql += f' AND "{field.name}">=?'
-                case "at_most":
-                    sql += f' AND "{field.name}"<=?'
-            parameters += map(field.key, condition.values)
+            keys = _keys(kind, condition)
+            column = self._column(kind, condition.field, condition.as_number)
+            if condition.test == "in_currency":
+                column = f'"{currency_column(condition.field)}"'
+            sql += f" AND {_TESTS[condition.test].format(column, marks(len(keys)) or _NOTHING)}"
+            parameters += keys
         return sql, parameters
+
+    def _column(self, kind: Kind, field: str, as_number: bool = False) -> str:
+        if field in TIMES:
+            return "id" if field == "created_at" else field
+        if field in self._layouts[kind.name].columns:
+            return f'"{field}"'
+        return self._tables.database.json_member("extras", extra_key(field, as_number))
+
+    def _sort_key(self, kind: Kind, order: Order) -> str | None:
+        """None when the id alone gives the order, as it does for creation."""
+        column, field = self._column(kind, order.field, order.as_number), kind.field(order.field)
+        if order.field in TIMES:
+            return None if order.field == "created_at" else column
+        if field.numeric or order.as_number:
+            return (
+                f"coalesce({column}, {-_LARGEST_NUMBER if order.descending else _LARGEST_NUMBER})"
+            )
+        if isinstance(field, Reference):
+            target = f"{self._name(field.to)} AS target"
+            same = f"target.workspace=found.workspace AND target.id=found.{column}"
+            column = f"(SELECT name FROM {target} WHERE {same})"
+        last = "" if order.descending else LAST_CHARACTER
+        return f"coalesce(substr({column}, 1, {SORT_KEY_LENGTH}), '{last}')"
 
     def _get_statement(self, kinds: Sequence[str]) -> str:
         by_kind: dict[str, list[str]] = defaultdict(list)
@@ -116,25 +153,26 @@ class RecordTables:
         return self._tables[self._layouts[kind].table]
 
 
+def _keys(kind: Kind, condition: Condition) -> list[Key]:
+    if condition.test == "in_currency":
+        return list(condition.values)
+    if condition.field == "created_at":  # An id starts with the time of its creation.
+        return [f"{kind.name}:{min(max(int(ms), 0), 16**11 - 1):011x}" for ms in condition.values]
+    if condition.field == "updated_at":
+        return [int(milliseconds) for milliseconds in condition.values]
+    field = kind.field(condition.field)
+    key = AS_NUMBER.key if condition.as_number else field.key
+    if condition.test == "contains":
+        return ["%{}%".format(re.sub(r"[!%_]", r"!\g<0>", str(key(v)))) for v in condition.values]
+    return [key(value) for value in condition.values]
+
+
 def _split(selection: Selection) -> list[Selection]:
     """Cuts a look-up by many values into some that fit a statement."""
-    if not selection.conditions:
+    if not selection.conditions or selection.conditions[0].test != "any_of":
         return [selection]
     first, *others = selection.conditions
     return [
         replace(selection, conditions=[replace(first, values=values), *others])
-        for values in chunks(first.values, MAX_PARAMETERS)
+        for values in chunks(dict.fromkeys(first.values), MAX_PARAMETERS)
     ]
-
-
-def _sort_key(kind: Kind, order: Order) -> str | None:
-    """None when the id alone gives the order, as it does for creation."""
-    if order.field == "created_at":
-        return None
-    if order.field == "updated_at":
-        return "updated_at"
-    if kind.declared[order.field].numeric:
-        last = -_LARGEST_NUMBER if order.descending else _LARGEST_NUMBER
-        return f'coalesce("{order.field}", {last})'
-    last_text = "" if order.descending else LAST_CHARACTER
-    return f"coalesce(substr(\"{order.field}\", 1, {SORT_KEY_LENGTH}), '{last_text}')"

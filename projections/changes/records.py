@@ -1,26 +1,38 @@
 """Records: a table for each kind, laid out from its declaration.
 
-A row holds the whole record as JSON, and beside it a column to match and sort each field by.
+A row holds the whole record as JSON, and beside it a column to match and sort each field by. Long
+text, custom fields and tags have theirs inside one JSON column.
 """
 
 import hashlib
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import get_args
 
 import msgspec
 
-from countermand.domain.changes.fields import Amount, Field, LongText
+from countermand.domain.changes.fields import Amount, Field, LongText, Number
 from countermand.domain.changes.kinds import Kind, Kinds
 from countermand.domain.changes.records import Record, RecordEdited, RecordRemoved, Write, kind_of
 from countermand.domain.events import Recorded
+from countermand.domain.text import match_key
 from countermand.projections.sql import ColumnType, Row, Table, Tables
 
 _LAYOUT_VERSION = 1
+_NUMBER = re.compile(r"-?[0-9]{1,12}(\.[0-9]+)?")
+AS_NUMBER = Number("extra")
 
 
 def currency_column(amount_field: str) -> str:
     return f"{amount_field}_currency"
+
+
+@lru_cache(maxsize=4_096)
+def extra_key(field: str, as_number: bool) -> str:
+    """People name custom fields and tags, so only a digest of the name goes into SQL."""
+    return ("n" if as_number else "t") + hashlib.sha256(field.encode()).hexdigest()[:12]
 
 
 class Layout:
@@ -30,10 +42,11 @@ class Layout:
         columns: dict[str, ColumnType] = {"workspace": "TEXT", "id": "TEXT", "updated_at": "BIGINT"}
         columns |= {field.name: "BIGINT" if field.numeric else "TEXT" for field in self._keyed}
         columns |= {currency_column(name): "TEXT" for name in self._amounts}
+        self.columns = {field.name for field in self._keyed}
         self.indexed = kind.looked_up_by
         self.table = Table(
             f"record_{kind.name}",
-            columns | {"document": "BLOB"},
+            columns | {"extras": "TEXT", "document": "BLOB"},
             key_length=2,
             indexes=[(name, "workspace", "id") for name in self.indexed],
         )
@@ -46,8 +59,17 @@ class Layout:
             int(record.updated_at.timestamp() * 1000),
             *[f.key(value) if (value := values.get(f.name)) else None for f in self._keyed],
             *[value[-3:] if (value := values.get(name)) else None for name in self._amounts],
+            self._extras(values),
             msgspec.json.encode(record),
         ]
+
+    def _extras(self, values: Mapping[str, str]) -> str | None:
+        extras: dict[str, str | int] = {}
+        for name in sorted(values.keys() - self.columns):
+            extras[extra_key(name, False)] = match_key(value := values[name])
+            if _NUMBER.fullmatch(value):
+                extras[extra_key(name, True)] = AS_NUMBER.key(value)
+        return msgspec.json.encode(extras).decode() if extras else None
 
 
 class RecordsProjection:

@@ -4,6 +4,7 @@ import json
 from copy import deepcopy
 
 import pytest
+from msgspec.structs import replace
 
 from countermand.application.changes import applying
 from countermand.application.connector import Call, ToolKind
@@ -18,8 +19,14 @@ WORKSPACE_INPUTS = ("workspace_id", "organization_id")
 
 def seed(world, connector, workspace, member):
     """The ids of one record of each kind, and of a change and a preview for each applying tool."""
+    world.configure(workspace, modules={"signal.property": True})
     actor = Actor("Seeding", member.user, None, connector, workspace.id)
-    call = Call(world.engine, CONNECTORS[connector], Authority(workspace, member), actor)
+    call = Call(
+        world.engine,
+        CONNECTORS[connector],
+        Authority(replace(workspace, modules={"signal.property": True}), member),
+        actor,
+    )
     ids = {"person": member.person, "workspace": workspace.id}
     for kind, action, fields in SEEDS[connector]:
         world.clock.advance(seconds=1)
@@ -56,7 +63,9 @@ def ids_taken(connector, name, field, foreign):
     if field in ("token", "preview_token"):
         return [foreign[name]]
     if field == "record":
-        targets = {"account", "contact", "deal"}
+        targets = {"account", "contact", "deal", "prospect", "task"}
+    elif field in ("keep", "duplicate"):
+        targets = {"deal"}
     elif field == "id":
         targets = {*kinds, "change"}
     elif field == "change_id":
@@ -91,6 +100,7 @@ def code_of(answer):
 def test_another_workspaces_id_reads_as_not_found_in_every_input(world, name, at_least):
     connector, other = CONNECTORS[name], world.new_workspace("Other")
     own = seed(world, name, world.workspace, world.admin)
+    world.edit_by_hand("create_deal", name="Twin")
     foreign = seed(world, name, other, world.new_member(workspace=other, role="admin"))
     assistant, tried = world.connect(connector=name), 0
 

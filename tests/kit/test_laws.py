@@ -4,7 +4,7 @@ import pytest
 
 from countermand import kit
 from countermand.testing import Sandbox
-from tests.support.examples import CONNECTORS, SEEDS, example
+from tests.support.examples import CONNECTORS, GROUNDWORK, SEEDS, example
 
 NOTE = kit.Kind("note", [kit.Text("name", required=True)], plural="notes")
 
@@ -19,8 +19,8 @@ def test_every_action_keeps_the_laws(tmp_path, connector, action):
         for kind, seeding, fields in SEEDS[connector]:
             box.advance(seconds=1)
             ids[kind] = box.change(seeding, **fields).records[0]
-        if action == "assign_record":
-            box.change("update_deal", deal="Seed", clear=["owner"])
+        if action in GROUNDWORK:
+            box.change(GROUNDWORK[action][0], **GROUNDWORK[action][1])
 
         box.check_laws(action, **example(action, ids))
 

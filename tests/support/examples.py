@@ -14,6 +14,21 @@ SEEDS = {
         ("deal", "create_deal", {"name": "Seed"}),
         ("pipeline", "create_pipeline", {"name": "Seed", "stages": ["Lead"]}),
         ("stage", "create_stage", {"pipeline": "Seed", "name": "Seed"}),
+        (
+            "prospect",
+            "create_prospect",
+            {"name": "Seed", "email": "seed@example.com", "tags": ["Old"]},
+        ),
+        ("task", "create_task", {"name": "Seed"}),
+        ("note", "create_note", {"text": "Seed", "deal": "Seed"}),
+        ("activity", "create_activity", {"name": "Seed", "deal": "Seed"}),
+        ("call_off", "create_call_off", {"name": "Seed", "deal": "Seed"}),
+        ("company", "create_company", {"name": "Seed", "industry": "Farming"}),
+        (
+            "custom_field",
+            "define_custom_field",
+            {"applies_to": "deal", "name": "Seed", "type": "date"},
+        ),
     ],
     "gps": [
         ("goal", "create_goal", {"title": "Seed"}),
@@ -44,6 +59,33 @@ ACTION_EXAMPLES = {
     "update_pipeline": {"pipeline": "Seed", "name": "Renamed"},
     "create_stage": {"pipeline": "Seed", "name": "New"},
     "update_stage": {"stage": "Seed", "name": "Renamed"},
+    "create_prospect": {"name": "New", "tags": ["Fair"]},
+    "update_prospect": {"prospect": "Seed", "status": "working", "remove_tags": ["old"]},
+    "convert_prospect": {"prospect": "Seed", "amount": 5},
+    "create_company": {"name": "New"},
+    "update_company": {"company": "Seed", "employees": 5},
+    "run_prospect_spark": {"industries": ["farming"]},
+    "create_task": {"name": "New", "deal": "Seed"},
+    "update_task": {"task": "Seed", "status": "done"},
+    "create_note": {"text": "New", "account": "Seed"},
+    "update_note": {"note": "Seed", "text": "Corrected"},
+    "create_activity": {"name": "New", "contact": "Seed"},
+    "update_activity": {"activity": "Seed", "type": "email"},
+    "add_tags": {"record": "<deal>", "tags": ["Hot"]},
+    "remove_tags": {"record": "<prospect>", "tags": ["Old"]},
+    "archive_record": {"record": "<deal>"},
+    "restore_record": {"record": "<deal>"},
+    "merge_records": {"kind": "deal", "keep": "Twin", "duplicate": "Seed"},
+    "bulk_update": {
+        "kind": "deal",
+        "where": [{"field": "status", "value": "open"}],
+        "set": {"amount": 1},
+    },
+    "define_custom_field": {"applies_to": "deal", "name": "Seats", "type": "number"},
+    "create_sales_report": {},
+    "create_call_off": {"name": "New", "deal": "Seed"},
+    "update_call_off": {"call_off": "Seed", "amount": 5},
+    "invoice_call_off": {"call_off": "Seed", "invoice_number": "7"},
     "create_goal": {"title": "New"},
     "update_goal": {"goal": "Seed", "due_date": DAY},
     "create_objective": {"title": "New", "start": 9, "target": 3, "goal": "Seed"},
@@ -62,6 +104,17 @@ ACTION_EXAMPLES = {
     "fill_timesheet": {"items": [{"title": "New", "date": DAY, "hours": 2}]},
     "apply_strategy_template": {"template": "balanced_scorecard"},
     "create_file": {"name": "New", "type": "text/csv", "location": "somewhere"},
+}
+
+# What an example needs besides the seeds, in order to change something.
+GROUNDWORK = {
+    "assign_record": ("update_deal", {"deal": "Seed", "clear": ["owner"]}),
+    "merge_records": ("create_deal", {"name": "Twin"}),
+    "restore_record": (
+        "bulk_update",
+        {"kind": "deal", "where": [{"field": "name", "value": "Seed"}], "archived": True},
+    ),
+    "run_prospect_spark": ("create_company", {"name": "Unknown", "industry": "Farming"}),
 }
 
 PREVIEW_TOOLS = {
@@ -91,6 +144,7 @@ def tool_example(tool, ids):
         return example(action, ids)
     by_input = {
         "query": "seed",
+        "group_by": "stage",
         "kind": "deal",
         "id": ids["person"],
         "action": "create_deal",

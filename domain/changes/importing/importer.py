@@ -46,7 +46,9 @@ class Importer:
         # It may create owners, and whatever else its rows refer to.
         need = replace(self.kind.need, admin=True)
         name, description = f"import_{self.kind.plural}", f"Import a table of {self.kind.plural}."
-        return Action(name, description, Import, self.plan, need=need, listed=False)
+        return Action(
+            name, description, Import, self.plan, need=need, background="if_large", listed=False
+        )
 
     def without_skipped(self, inputs: Import) -> Import:
         """Inputs are logged, so a skipped column's cells are emptied before they get that far."""

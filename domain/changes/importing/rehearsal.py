@@ -1,10 +1,13 @@
 """A workspace that holds nothing, to try a plan on before a real one is created for it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
+from typing import Any
 
+from countermand.domain.access.needs import PlanName
+from countermand.domain.changes.conditions import Condition, Grouping, Tally
 from countermand.domain.changes.kinds import Kind, Kinds
 from countermand.domain.changes.records import Record
 from countermand.domain.refusals import not_found
@@ -16,6 +19,7 @@ class NoRecords:
     currency: str
     now: datetime
     workspace: str = ""
+    plan_name: PlanName = "command"
     me: str | None = None
     meanings: dict[str, str] = field(default_factory=dict)
     _serials: "count[int]" = field(default_factory=count)
@@ -34,6 +38,21 @@ class NoRecords:
 
     def every(self, kind: Kind) -> list[Record]:
         return []
+
+    def matching(
+        self, kind: Kind, conditions: Sequence[Condition], *, archived: bool = False
+    ) -> list[Record]:
+        return []
+
+    def tally(
+        self,
+        kind: Kind,
+        conditions: Sequence[Condition],
+        by: Grouping | None = None,
+        *,
+        archived: bool = False,
+    ) -> Mapping[Any, Tally]:
+        return {}
 
     def load(self, ids: Collection[str]) -> Mapping[str, Record]:
         return {}

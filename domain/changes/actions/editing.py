@@ -9,8 +9,9 @@ import pydantic
 
 from countermand.domain.access.needs import Need
 from countermand.domain.changes.batches import MAX_ITEMS
+from countermand.domain.changes.customs import custom_value, definitions
 from countermand.domain.changes.fields import Field
-from countermand.domain.changes.kinds import MAX_CUSTOM_NAME_LENGTH, Kind, custom_field
+from countermand.domain.changes.kinds import CustomName, Kind, custom_field, tag_field
 from countermand.domain.changes.plans import Action, AnyAction, Batch, Create, Edit, Plan, Records
 from countermand.domain.changes.records import Record
 from countermand.domain.changes.rules import MAX_FIELDS_PER_RECORD
@@ -33,7 +34,7 @@ def _custom_values(given: object) -> object:
 
 T = TypeVar("T")
 Items = Nested[Annotated[list[Nested[T]], pydantic.Field(min_length=1, max_length=MAX_ITEMS)]]
-CustomName = Annotated[Line, pydantic.Field(max_length=MAX_CUSTOM_NAME_LENGTH)]
+Tags = Nested[Annotated[list[CustomName], pydantic.Field(max_length=50)]]
 CustomValues = Annotated[
     dict[CustomName, Prose],
     pydantic.Field(max_length=MAX_FIELDS_PER_RECORD),
@@ -49,7 +50,11 @@ def creates(kind: Kind, description: str, *, need: Need | None = None) -> Action
 
     fields = [field for field in kind.fields if field.settable]
     required = {field.public_name for field in fields if field.required and not field.initial}
-    model = _model(f"create_{kind.name}", _inputs_of(kind, fields), required)
+    model = _model(
+        f"create_{kind.name}",
+        _inputs_of(kind, fields) | ({"tags": Tags} if kind.has_tags else {}),
+        required,
+    )
     return Action(model.__name__, description, model, plan, need=need or kind.need)
 
 
@@ -57,23 +62,36 @@ def updates(
     kind: Kind, description: str, *, only: Collection[str] = (), need: Need | None = None
 ) -> Action[Inputs]:
     """`update_<kind>`, which takes a record and the fields to set or clear."""
-    fields = [f for f in kind.fields if f.settable and (not only or f.name in only)]
 
     def plan(inputs: Inputs, records: Records) -> Plan:
-        given = _given(inputs)
-        record = records.get(kind, given.pop(kind.name))
-        cleared = _cleared(given.pop("clear", ()), given.pop("clear_custom_fields", ()))
-        values = _values(fields, given, record, records)
-        if values.keys() & cleared.keys():
-            raise invalid("clear", "names a field that is also given a value")
-        return Plan([Edit(record, values | cleared)])
+        record = records.get(kind, getattr(inputs, kind.name))
+        return Plan([Edit(record, edit_of(kind, inputs, record, records))])
 
     subject = Annotated[
         Line, pydantic.Field(description=f"Its id or {kind.field('name').public_name}.")
     ]
-    types = {kind.name: subject} | _inputs_of(kind, fields) | _clearing_inputs(kind, fields)
-    model = _model(f"update_{kind.name}", types, {kind.name})
+    model = _model(
+        f"update_{kind.name}", {kind.name: subject} | _setting_types(kind, only), {kind.name}
+    )
     return Action(model.__name__, description, model, plan, need=need or kind.need)
+
+
+def setting_inputs(kind: Kind) -> type[Inputs]:
+    """What the update action takes, but for the record."""
+    return _model(f"set_{kind.name}", _setting_types(kind, ()), ())
+
+
+def edit_of(kind: Kind, inputs: Inputs, record: Record, records: Records) -> dict[str, str | None]:
+    given = _given(inputs)
+    cleared = [
+        *given.get("clear", ()),
+        *map(custom_field, given.get("clear_custom_fields", ())),
+        *map(tag_field, given.get("remove_tags", ())),
+    ]
+    values = _values(kind, given, record, records)
+    if not values.keys().isdisjoint(cleared):
+        raise invalid("clear", "names something that is also given a value")
+    return values | dict.fromkeys(cleared)
 
 
 def batch_of(action: AnyAction, name: str, description: str) -> Action[Inputs]:
@@ -94,7 +112,7 @@ def batch_of(action: AnyAction, name: str, description: str) -> Action[Inputs]:
 
 def new_record(kind: Kind, given: Mapping[str, Any], records: Records) -> Create:
     """A record made from validated inputs, with defaults for what they leave out."""
-    values = _values(kind.fields, given, None, records)
+    values = _values(kind, given, None, records)
     declared: dict[str, str | None] = {}
     for field in kind.fields:
         declared[field.name] = values.get(field.name) or (
@@ -108,19 +126,21 @@ def _given(inputs: Inputs) -> dict[str, Any]:
 
 
 def _values(
-    fields: Sequence[Field], given: Mapping[str, Any], record: Record | None, records: Records
+    kind: Kind, given: Mapping[str, Any], record: Record | None, records: Records
 ) -> dict[str, str | None]:
+    held = record.values if record else {}
     values: dict[str, str | None] = {
         field.name: value
-        for field in fields
-        if (value := field.take(given, record.get(field.name) if record else None, records))
+        for field in kind.fields
+        if (value := field.take(given, held.get(field.name), records))
     }
-    custom = given.get("custom_fields", {})
-    return values | {custom_field(name): value for name, value in custom.items()}
-
-
-def _cleared(declared: Sequence[str], custom: Sequence[str]) -> dict[str, str | None]:
-    return dict.fromkeys([*declared, *map(custom_field, custom)])
+    if custom := given.get("custom_fields"):
+        types = definitions(kind, records)
+        for name, value in custom.items():
+            values[custom_field(name)] = custom_value(value, types.get(custom_field(name)))
+    for tag in (*given.get("tags", ()), *given.get("add_tags", ())):
+        values[tag_field(tag)] = held.get(tag_field(tag), tag)
+    return values
 
 
 def _inputs_of(kind: Kind, fields: Sequence[Field]) -> dict[str, Any]:
@@ -131,8 +151,11 @@ def _inputs_of(kind: Kind, fields: Sequence[Field]) -> dict[str, Any]:
     return types
 
 
-def _clearing_inputs(kind: Kind, fields: Sequence[Field]) -> dict[str, Any]:
-    types: dict[str, Any] = {}
+def _setting_types(kind: Kind, only: Collection[str]) -> dict[str, Any]:
+    fields = [field for field in kind.fields if field.settable and (not only or field.name in only)]
+    types = _inputs_of(kind, fields)
+    if kind.has_tags:
+        types |= {"add_tags": Tags, "remove_tags": Tags}
     if optional := tuple(field.name for field in fields if field.clearable and not field.required):
         described = pydantic.Field(description="Fields to empty. A null or '' empties nothing.")
         types["clear"] = Annotated[Nested[list[Literal[optional]]], described]  # type: ignore[valid-type]

@@ -1,0 +1,92 @@
+"""A record's timeline: its own changes, and the notes that refer to it, newest first."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from countermand.application.changes.blame import name_of
+from countermand.application.changes.finding import show
+from countermand.application.changes.lens import Lens
+from countermand.application.changes.paging import Page, Pager
+from countermand.application.changes.queries import Order, Place
+from countermand.application.changes.reader import reading
+from countermand.application.connector import Call
+from countermand.domain.changes.cards import FieldChange, card_of
+from countermand.domain.changes.conditions import Condition
+from countermand.domain.changes.records import Record, RecordCreated, RecordEdited, Write
+from countermand.domain.events import Recorded
+from countermand.domain.text import Untrusted, fence
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    at: datetime
+    type: Literal["created", "edited", "undone", "removed", "restored", "linked"]
+    change_id: str | None = None
+    by: Untrusted | None = None
+    app: Untrusted | None = None
+    fields: list[FieldChange] = []
+    record: dict[str, Any] | None = None
+    """The note, activity or task, when the type is `linked`."""
+
+
+def timeline(call: Call, lens: Lens, record: Record, pager: Pager) -> Page[Entry]:
+    """A place holds the next version to show, and the id of the last linked record shown."""
+    version = min(
+        record.version, record.version if pager.after is None else pager.after_number or 0
+    )
+    last_linked = pager.after[1] if pager.after else ""
+    changes = [
+        event
+        for earlier in range(version, max(version - pager.limit - 1, 0), -1)
+        for event in lens.view.log.at({record.id: earlier})
+    ]
+    linked = sorted(
+        _linked(call, lens, record, last_linked, pager.limit + 1), key=_age, reverse=True
+    )
+    found: list[tuple[Place, Recorded | Record]] = []
+    while (changes or linked) and len(found) <= pager.limit:
+        item: Recorded | Record
+        if linked and (not changes or linked[0].created_at >= changes[0].at):
+            item = linked.pop(0)
+            last_linked = _age(item)
+        else:
+            item = changes.pop(0)
+            version = item.version - 1
+        found.append(((version, last_linked), item))
+    page = pager.page(found)
+    return Page([_entry(call, lens, item) for item in page.items], page.next_cursor)
+
+
+def _age(record: Record) -> str:
+    """Ids of every kind sort by creation once the kind is left off."""
+    return record.id.partition(":")[2]
+
+
+def _linked(call: Call, lens: Lens, record: Record, before: str, limit: int) -> Iterator[Record]:
+    for kind in call.connector.on_timelines:
+        for field in kind.references:
+            if field.to == record.kind and lens.authority.allows(kind.need):
+                selection = lens.select(kind, Condition(field.name, "any_of", [record.id]))
+                after = (0, f"{kind.name}:{before}") if before else None
+                page = lens.view.records.page(selection, Order(descending=True), after, limit)
+                yield from (found for _, found in page)
+
+
+def _entry(call: Call, lens: Lens, item: Recorded | Record) -> Entry:
+    if isinstance(item, Record):
+        return Entry(item.created_at, "linked", record=show(call, lens, [item], detailed=False)[0])
+    write = item.event
+    assert isinstance(write, Write)
+    (change,) = card_of([write], reading(lens, item.at)).changes
+    by, app = fence(name_of(item.actor, lens.view)), fence(item.actor.app)
+    return Entry(item.at, _type(write), write.change, by, app, change.fields)
+
+
+def _type(write: Write) -> Any:
+    if isinstance(write, RecordEdited):
+        return "undone" if write.undoes else "edited"
+    if isinstance(write, RecordCreated):
+        return "created" if write.record.version == 1 else "restored"
+    return "removed"

@@ -1,0 +1,1 @@
+"""Ready-made actions, derived from the kinds that they are given."""

@@ -1,0 +1,30 @@
+"""The jobs that have not ended."""
+
+import sys
+from collections.abc import Sequence
+
+from countermand.domain.changes import jobs
+from countermand.domain.changes.jobs import Job
+from countermand.domain.events import Recorded
+from countermand.projections.documents import Documents
+from countermand.projections.sql import Tables
+
+JOBS = Documents("jobs", Job, jobs.JobEvent, jobs.evolve)
+
+
+class JobsProjection:
+    name = "jobs"
+    version = "1"
+    events = JOBS.events
+    tables = (JOBS.table,)
+
+    def apply(self, tables: Tables, batch: Sequence[Recorded]) -> None:
+        JOBS.apply(tables, batch)
+
+
+class JobTables:
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+
+    def open(self) -> Sequence[Job]:
+        return JOBS.first(self._tables, sys.maxsize)
