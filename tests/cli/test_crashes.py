@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from tests.support.process import Demo, Load
+from tests.support.process import Demo, Load, portless
 from tests.support.world import run_command
 
 MODELS = "read-models.sqlite"
@@ -42,13 +42,14 @@ def test_after_kill_9_under_load_every_acknowledged_change_is_there_once(demo):
 
 
 def answers(assistant):
-    return [
+    found = [
         assistant.call("list_deals", response_format="detailed"),
         assistant.call("list_records", kind="account", response_format="detailed"),
         assistant.call("search", query="pilot"),
         assistant.call("list_changes", by="everyone"),
         assistant.call("list_workspaces"),
     ]
+    return portless(found)
 
 
 @pytest.fixture(scope="module")

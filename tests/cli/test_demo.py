@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from tests.support.process import is_listening, wait_until
+from tests.support.process import is_listening, portless, wait_until
 from tests.support.world import run_command
 
 
@@ -29,7 +29,7 @@ def test_the_secrets_are_private_and_written_before_it_listens(demo):
 
 def test_a_restart_keeps_the_data_and_the_secrets_that_are_still_good(demo):
     first = demo.start().secrets
-    deals = demo.assistant().call("list_deals")
+    deals = portless(demo.assistant().call("list_deals"))
     run_command(demo.folder, "token", "revoke", first["signal"]["read_token"])
     demo.kill()
 
@@ -38,7 +38,7 @@ def test_a_restart_keeps_the_data_and_the_secrets_that_are_still_good(demo):
     assert (second["email"], second["password"]) == (first["email"], first["password"])
     assert second["signal"]["token"] == first["signal"]["token"]
     assert second["signal"]["read_token"] != first["signal"]["read_token"]
-    assert demo.assistant(second["signal"]["read_token"]).call("list_deals") == deals
+    assert portless(demo.assistant(second["signal"]["read_token"]).call("list_deals")) == deals
     assert stat.S_IMODE(demo.file.stat().st_mode) == 0o600
 
 

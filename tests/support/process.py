@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -53,6 +54,11 @@ def is_listening(url):
     address = urlsplit(url)
     with socket.socket() as probe:
         return probe.connect_ex((address.hostname, address.port)) == 0
+
+
+def portless(answer):
+    """Records link to their pages, and a restart takes another port."""
+    return json.loads(re.sub(r"//127\.0\.0\.1:\d+", "//127.0.0.1", json.dumps(answer)))
 
 
 class Demo:
