@@ -91,7 +91,7 @@ class _Connection(asyncio.Protocol):
     def start(self, requests: Iterator[tuple[int, bytes]], deadline: float) -> None:
         self._requests = requests
         self._deadline = deadline
-        self._send()
+        self._send(in_time=True)  # However short the round, it makes a call.
 
     def data_received(self, data: bytes) -> None:
         self._parser.feed_data(data)
@@ -100,16 +100,17 @@ class _Connection(asyncio.Protocol):
         self._body += body
 
     def on_message_complete(self) -> None:
-        self._answered[self._number] = self._body, time.perf_counter() - self._sent_at
-        self._send()
+        now = time.perf_counter()
+        self._answered[self._number] = self._body, now - self._sent_at
+        self._send(in_time=now < self._deadline)
 
     def connection_lost(self, error: Exception | None) -> None:
         if not self.finished.done():
             self.finished.set_exception(error or ConnectionError("The server hung up."))
 
-    def _send(self) -> None:
+    def _send(self, *, in_time: bool) -> None:
         self._sent_at = time.perf_counter()
-        if self._sent_at < self._deadline and (request := next(self._requests, None)):
+        if in_time and (request := next(self._requests, None)):
             self._number, self._body = request[0], b""
             self.transport.write(request[1])
         else:
@@ -125,7 +126,7 @@ async def drive(port: int, calls: Sequence[Call], connections: int, seconds: flo
         (await loop.create_connection(lambda: _Connection(answered), HOST, port))[1]
         for _ in range(connections)
     ]
-    started, cpu_at_start = time.perf_counter(), time.process_time()
+    cpu_at_start, started = time.process_time(), time.perf_counter()
     try:
         for connection in opened:
             connection.start(requests, started + seconds)
