@@ -35,6 +35,7 @@ from countermand.domain.signal.kinds import (
     ACCOUNT,
     ACTIVITY,
     ARCHIVABLE,
+    COMPANY,
     CONTACT,
     CUSTOMISABLE,
     DEAL,
@@ -57,6 +58,7 @@ from countermand.domain.signal.stages import (
 )
 
 MAX_STAGES_PER_PIPELINE = 100
+_KEEPS_DIRECTORY = replace(COMPANY.need, admin=True)
 _CONFIGURES_DEALS = replace(DEALS, admin=True)
 
 
@@ -199,6 +201,8 @@ ACTIONS: Sequence[AnyAction] = [
     updates(PROSPECT, "Set or clear fields of a prospect."),
     CONVERT_PROSPECT,
     PROSPECT_SPARK,
+    creates(COMPANY, "Add a company to Prospect Spark's directory.", need=_KEEPS_DIRECTORY),
+    updates(COMPANY, "Correct a company in the directory.", need=_KEEPS_DIRECTORY),
     creates(
         TASK, "Create a task, on its own or about an account, a contact, a deal or a prospect."
     ),

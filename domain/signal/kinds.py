@@ -174,7 +174,7 @@ def _first_words(values: Values, records: Records) -> str:
 def _check_is_about_something(record: Record) -> None:
     if not any(record.get(field.name) for field in _ABOUT):
         raise invalid(
-            "account", f"a {record.kind} needs an account, a contact, a deal or a prospect"
+            "account", f"every {record.kind} needs an account, a contact, a deal or a prospect"
         )
 
 

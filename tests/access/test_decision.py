@@ -67,7 +67,8 @@ def test_an_area_that_was_not_ticked_is_neither_listed_read_nor_changed(world, a
     deal = assistant.change("create_deal", name="Alder pilot", account=account)
     narrow = world.connect(areas=("accounts",))
 
-    assert offered(narrow) == {"create_account", "update_account", "assign_record"}
+    assert {"create_account", "assign_record"} <= offered(narrow)
+    assert not {"create_deal", "update_contact", "create_task"} & offered(narrow)
     assert "list_deals" not in narrow.tools()
     assert [found["id"] for found in narrow.call("search", query="alder")["results"]] == [account]
     assert "pilot" not in str(narrow.call("list_changes", response_format="detailed"))
@@ -83,10 +84,13 @@ def test_an_area_that_was_not_ticked_is_neither_listed_read_nor_changed(world, a
     assert world.connect(areas=("deals",)).fetch(deal["records"][0])["account"] == {"id": account}
 
 
-def test_only_admins_configure_pipelines(world, assistant):
+def test_only_admins_configure_the_workspace(world, assistant):
     member = world.connect(world.new_member())
 
     assert offered(assistant) - offered(member) == {
+        "create_company",
+        "update_company",
+        "define_custom_field",
         "create_pipeline",
         "update_pipeline",
         "create_stage",

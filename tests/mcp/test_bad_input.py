@@ -11,6 +11,7 @@ import pytest
 
 from countermand.application.schemas import input_schema
 from countermand.application.signal.connector import SIGNAL
+from tests.support.examples import GROUNDWORK, SEEDS, example, tool_example
 
 HOLE = "<hole>"
 ACTIONS = [action for action in SIGNAL.actions if action.listed]
@@ -23,6 +24,7 @@ BAD_FOR_TYPE = {
     "string": ["7", "true", "{}", '" "', json.dumps("x" * 10_001)],
     "integer": ["true", "{}", "1.5", '"NaN"', '"1e999999"', json.dumps("9" * 5000)],
     "number": ["true", "{}", '"NaN"', '"sNaN"', '"Infinity"', '"1e999999"', '"1,5"', "0.00001"],
+    "boolean": ["7", "{}", '"perhaps"'],
     "array": ["7", "true", "{}", '"{}"', json.dumps("[" * 5000)],
     "object": ["7", "true", '"[]"', r'{"a\u0000": "b"}', json.dumps(r'{"\ud800": "b"}')],
 }
@@ -39,28 +41,18 @@ def bad_values(schema):
 
 
 @pytest.fixture
-def good(assistant):
+def good(world, assistant):
     """Arguments that work, for each tool and each action."""
-    ids = {kind: assistant.create(kind, name="Alder") for kind in ("account", "contact", "deal")}
-    receipt = assistant.change("create_deal", name="Spare")
-    by_input = ids | {
-        "name": "Birch",
-        "query": "alder",
-        "kind": "deal",
-        "id": ids["deal"],
-        "record": ids["deal"],
-        "owner": "me",
-        "pipeline": "Sales",
-        "stage": "Proposal",
-        "stages": ["Lead"],
-        "action": "create_deal",
-        "fields": {"name": "Birch"},
-        "token": assistant.preview("create_deal", name="Cedar", amount=1)["token"],
-        "change_id": receipt["change_id"],
-    }
-    return lambda target: {
-        name: by_input[name] for name in input_schema(target.inputs).get("required", ())
-    }
+    world.configure(modules={"signal.property": True})
+    ids = {"person": world.admin.person}
+    for kind, action, fields in [*SEEDS["signal"], ("twin", *GROUNDWORK["merge_records"])]:
+        world.clock.advance(seconds=1)
+        receipt = assistant.change(action, **fields)
+        ids |= {kind: receipt["records"][0], "change": receipt["change_id"]}
+    ids["apply_change"] = assistant.preview("create_deal", name="Cedar", amount=1)["token"]
+    return lambda target: (
+        example(target.name, ids) if target in ACTIONS else tool_example(target, ids)
+    )
 
 
 def send(assistant, target, arguments, raw="null"):
@@ -104,7 +96,7 @@ def test_a_bad_value_in_any_input_is_refused_and_writes_nothing(world, assistant
                 assert answer.get("code") == "invalid_input", (name, raw[:60], answer)
                 assert len(answer["message"]) < 1000
                 # What `fields` and `edits` hold is named as the action's own input.
-                assert name in ("fields", "edits") or answer["message"].startswith(name)
+                assert name in ("fields", "edits", "set") or answer["message"].startswith(name)
 
     assert "code" not in answer_of(send(assistant, target, arguments))
     world.command("projections", "verify")
@@ -122,6 +114,13 @@ def odd_value(chance, schema, known):
         return chance.choice(schema.get("enum") or chance.choice([ODD_TEXT, known]))
     if type_ in ("integer", "number"):
         return chance.choice(ODD_NUMBERS)
+    if type_ == "boolean":
+        return chance.random() < 0.5
+    if properties := schema.get("properties"):
+        chosen = [
+            name for name in properties if name in schema["required"] or chance.random() < 0.5
+        ]
+        return {name: odd_value(chance, properties[name], known) for name in chosen}
     items = schema.get("items", {"type": "string"})
     values = [odd_value(chance, items, known) for _ in range(chance.randrange(3))]
     return values if type_ == "array" else {chance.choice(ODD_TEXT): value for value in values}
@@ -130,7 +129,7 @@ def odd_value(chance, schema, known):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_odd_calls_never_fail_and_leave_a_log_that_replays(world, assistant, good, seed):
     chance = random.Random(seed)
-    known = ["Alder", "Sales"]
+    known = ["Seed", "Sales", "name", "amount", "tag", "status"]
     applied = refused = 0
 
     for _ in range(600):
@@ -147,6 +146,8 @@ def test_odd_calls_never_fail_and_leave_a_log_that_replays(world, assistant, goo
             refused += 1
         elif "token" in answer:
             receipt = assistant.call("apply_change", token=answer["token"])
+            if receipt["status"] == "queued":
+                assert assistant.finished(receipt)["status"] == "applied"
             known += [receipt["change_id"], *receipt["records"]]
             applied += 1
             if receipt["records"] and chance.random() < 0.8:

@@ -121,7 +121,7 @@ class TestALargeImport:
     def start(self, world, csv):
         call = world.system.as_operator(world.system.connectors["signal"], world.workspace)
         importer = next(i for i in call.connector.importers if i.kind.name == "deal")
-        table = read_table(csv, importer.vocabulary, None)
+        table = read_table(csv, importer.vocabulary.knowing({}), None)
         preview = world.run(applying.preview(call, importer.action, {"table": table}))
         return {"change_id": world.run(applying.apply(call, preview.token)).change_id}
 

@@ -2,6 +2,7 @@
 
 import json
 import ssl
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from threading import Barrier
@@ -116,6 +117,17 @@ class Assistant:
     def create(self, kind, /, **fields):
         """Returns the new record's id."""
         return self.change(f"create_{kind}", **fields)["records"][0]
+
+    def finished(self, receipt):
+        """The change, once its job has ended."""
+        deadline = time.monotonic() + 60
+        while (change := self.call("fetch", id=receipt["change_id"]))["status"] in (
+            "queued",
+            "running",
+        ):
+            assert time.monotonic() < deadline, change
+            time.sleep(0.02)
+        return change
 
     def undo(self, receipt):
         return self.call("undo_change", change_id=receipt["change_id"])
