@@ -18,7 +18,7 @@ from countermand.domain.gps.kinds import (
     TIMESHEET_ENTRY,
 )
 from countermand.domain.gps.progress import RECORD_PROGRESS, RECORD_PROGRESS_BATCH
-from countermand.domain.gps.sync import SET_OBJECTIVE_SYNC
+from countermand.domain.gps.sync import SET_OBJECTIVE_SYNC, check_window_move
 from countermand.domain.gps.templates import APPLY_TEMPLATE
 from countermand.domain.kit import (
     Action,
@@ -67,8 +67,10 @@ def update_objective(inputs: Any, records: Records) -> Plan:
     objective = records.get(OBJECTIVE, inputs.objective)
     plan = _EDIT_OBJECTIVE.plan_one(inputs, records)
     (edit,) = plan.steps
+    assert isinstance(edit, Edit)
+    check_window_move(objective, edit.values, records.me)
     has_moved = objective.get("current_value") != objective.get("start")
-    if isinstance(edit, Edit) and "start" in edit.values and not has_moved:
+    if "start" in edit.values and not has_moved:
         return Plan([Edit(objective, {**edit.values, "current_value": edit.values["start"]})])
     return plan
 

@@ -17,8 +17,10 @@ from countermand.domain.kit import (
     IsoDay,
     Line,
     Plan,
+    Reason,
     Record,
     Records,
+    Refusal,
     Values,
     invalid,
 )
@@ -64,6 +66,18 @@ def window(values: Values) -> tuple[str, str]:
         values.get("sync_to") or values["period_end"],
     )
     return first or "", last or ""
+
+
+def check_window_move(objective: Record, changed: Values, me: str | None) -> None:
+    """Whoever chooses the dates could read the source day by day, with another's access."""
+    reader = objective.get("sync_as")
+    moves = window({**objective.values, **changed}) != window(objective.values)
+    if reader and moves and me not in (reader, None):
+        raise Refusal(
+            Reason.PERMISSION_DENIED,
+            "The objective's sync follows its period, and is read as someone else.",
+            "Ask them to move it, or first take over or stop the sync with preview_objective_sync.",
+        )
 
 
 def set_objective_sync(inputs: ObjectiveSync, records: Records) -> Plan:

@@ -121,3 +121,16 @@ def test_a_synced_objective_takes_no_check_ins_until_the_sync_is_stopped_or_undo
     gps.undo(first)
 
     assert gps.call("record_objective_progress", objective=revenue, add=1)["current_value"] == 8
+
+
+def test_nobody_else_can_aim_a_sync_at_other_days_by_moving_the_period(world, gps, crm, revenue):
+    consultant = world.connect(world.new_member(via_portal=True), connector="gps")
+    one_day = {"objective": revenue, "period_start": "2017-04-01", "period_end": "2017-04-01"}
+    sync(gps, from_date=None, to_date=None)
+
+    consultant.refused("forbidden", "update_objective", **one_day)
+    consultant.call("update_objective", objective=revenue, target=5)
+
+    sync(gps)
+    consultant.call("update_objective", **one_day)
+    assert value_of(consultant, revenue) == 120.5
