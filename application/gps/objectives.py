@@ -6,8 +6,8 @@ from typing import Any
 
 from countermand.application.gps.conventions import in_our_words
 from countermand.application.kit import Call, Lens, Question, Reading
+from countermand.domain.gps.kinds import window
 from countermand.domain.gps.pace import pace_of
-from countermand.domain.gps.sync import window
 from countermand.domain.kit import Reason, Record, Refusal, Values, as_number, invalid
 
 

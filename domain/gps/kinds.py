@@ -62,10 +62,24 @@ def _towards_target(values: Values, records: Records) -> str:
     return "decrease" if is_below else "increase"
 
 
+def window(objective: Values) -> tuple[str, str]:
+    """The first and last day that its sync reads."""
+    first = objective.get("sync_from") or objective["period_start"]
+    last = objective.get("sync_to") or objective["period_end"]
+    return first or "", last or ""
+
+
+def check_window(objective: Values, field: str) -> None:
+    first, last = window(objective)
+    if last < first:
+        raise invalid(field, f"the sync's dates would run from {first} back to {last}")
+
+
 def _check_objective(objective: Record) -> None:
     values = objective.values
     if values["period_end"] < values["period_start"]:
         raise invalid("period_end", "should not be before period_start")
+    check_window(values, "period_end" if values.get("sync_from") else "period_start")
     rise = Decimal(values["target"]) - Decimal(values["start"])
     if rise and (rise > 0) != (values["direction"] == "increase"):
         side = "above" if rise > 0 else "below"

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from countermand.domain.gps.kinds import OBJECTIVE, SYNC_FIELDS
+from countermand.domain.gps.kinds import OBJECTIVE, SYNC_FIELDS, check_window, window
 from countermand.domain.kit import (
     Action,
     Currency,
@@ -54,18 +54,8 @@ def sync_values(inputs: ObjectiveSync, objective: Record, me: str | None, curren
         "sync_to": inputs.to_date.isoformat() if inputs.to_date else None,
         "sync_as": me,
     }
-    first, last = window({**objective.values, **values})
-    if last < first:
-        raise invalid("to_date", f"the dates would run from {first} back to {last}")
+    check_window({**objective.values, **values}, "to_date")
     return values
-
-
-def window(values: Values) -> tuple[str, str]:
-    first, last = (
-        values.get("sync_from") or values["period_start"],
-        values.get("sync_to") or values["period_end"],
-    )
-    return first or "", last or ""
 
 
 def check_window_move(objective: Record, changed: Values, me: str | None) -> None:

@@ -134,3 +134,12 @@ def test_nobody_else_can_aim_a_sync_at_other_days_by_moving_the_period(world, gp
     sync(gps)
     consultant.call("update_objective", **one_day)
     assert value_of(consultant, revenue) == 120.5
+
+
+def test_a_period_cannot_be_moved_so_that_the_syncs_dates_run_backwards(gps, crm, revenue):
+    sync(gps, to_date=None)
+    earlier = {"period_start": "2016-01-01", "period_end": "2016-12-31"}
+
+    refusal = gps.refused("invalid_input", "update_objective", objective=revenue, **earlier)
+
+    assert "from 2017-04-01 back to 2016-12-31" in refusal["fields"]["period_end"]
