@@ -63,14 +63,15 @@ _NEW_ENTRY = creates(TIMESHEET_ENTRY, "Adds time to the person's own timesheet."
 
 
 def update_objective(inputs: Any, records: Records) -> Plan:
-    """An objective that has not moved from its start moves with it."""
+    """An objective that has had no check-in moves with its start."""
     objective = records.get(OBJECTIVE, inputs.objective)
     plan = _EDIT_OBJECTIVE.plan_one(inputs, records)
     (edit,) = plan.steps
     assert isinstance(edit, Edit)
     check_window_move(objective, edit.values, records.me)
-    has_moved = objective.get("current_value") != objective.get("start")
-    if "start" in edit.values and not has_moved:
+    # A check-in leaves its own mark on the value, even one that equals the start.
+    value, start = ((objective.get(n), objective.mark(n)) for n in ("current_value", "start"))
+    if "start" in edit.values and value == start:
         return Plan([Edit(objective, {**edit.values, "current_value": edit.values["start"]})])
     return plan
 

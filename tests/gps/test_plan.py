@@ -231,3 +231,11 @@ def test_every_template_applies_whole_and_twice_without_crossing_its_links(gps):
         "already has"
         in gps.call("preview_strategy_template", template="quarterly_growth")["notes"][1]
     )
+
+
+def test_a_check_in_that_equals_the_start_is_not_overwritten_by_a_new_start(gps, revenue):
+    gps.call("record_objective_progress", objective=revenue, value=0)
+
+    gps.call("update_objective", objective=revenue, start=50)
+
+    assert value_of(gps, revenue) == 0
