@@ -270,3 +270,17 @@ def test_it_has_oauth_of_its_own(world):
 
     assert (app.client_id[:5], tokens["scope"]) == ("gpsc_", "gps:read gps:write offline_access")
     assert app.assistant(app.refresh(tokens).json()).call("create_goal", title="Grow")
+
+
+def test_a_deals_id_given_as_an_external_id_does_not_choose_the_organization(world, gps, other):
+    crm = world.connect()
+    deal = crm.call(
+        "preview_change", action="create_deal", fields={"name": "Won"}, workspace_id=other.id
+    )
+    (deal,) = crm.call("apply_change", token=deal["token"])["records"]
+    for organization in (world.workspace, other):
+        gps.call("create_objective", title="Revenue", target=9, organization_id=organization.id)
+
+    made = gps.call("record_objective_progress", objective="Revenue", add=1, external_id=deal)
+
+    assert made["organization_id"] == world.workspace.id
