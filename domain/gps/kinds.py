@@ -155,9 +155,7 @@ MEETING = Kind(
         Day("date", required=True),
         TimeOfDay("time", "HH:MM, in the attendees' own time."),
         Choice("status", options=("scheduled", "held", "cancelled")),
-        Reference(
-            "organizer", "Default: `me`.", to="person", initial=lambda _, records: records.me
-        ),
+        Owner("organizer", _OWNER.description),
         References(
             "attendees", "The whole list: each `me`, a name, an email or an id.", to="person"
         ),

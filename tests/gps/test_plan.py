@@ -239,3 +239,19 @@ def test_a_check_in_that_equals_the_start_is_not_overwritten_by_a_new_start(gps,
     gps.call("update_objective", objective=revenue, start=50)
 
     assert value_of(gps, revenue) == 0
+
+
+def test_a_member_who_sees_their_own_reads_and_changes_nobody_elses_items(world, gps, revenue):
+    blake = world.connect(world.new_member("Blake", sees="own"), connector="gps")
+    day = {"date": "2020-01-01"}
+    for kind, fields in [("goal", {}), ("action", {}), ("meeting", day)]:
+        hidden = gps.call(f"create_{kind}", title="Layoffs", **fields)["id"]
+        own = blake.call(f"create_{kind}", title="Own", **fields)["id"]
+
+        blake.refused("not_found", "fetch", id=hidden)
+        blake.refused("not_found", f"update_{kind}", title="Mine", **{kind: hidden})
+        assert [item["id"] for item in blake.call(f"list_{kind}s")[f"{kind}s"]] == [own]
+
+    blake.refused("not_found", "record_objective_progress", objective=revenue, add=1)
+    assert total(blake, "search", query="layoffs") == 0
+    assert blake.call("get_plan_scorecard")["objectives_by_status"] == {}
