@@ -160,6 +160,8 @@ class Choice(Field):
     options: tuple[str, ...]
     """The first is the default."""
 
+    clearable = False
+
     def inputs(self) -> dict[str, Any]:
         options = Literal[self.options]  # type: ignore[name-defined]
         return {self.name: Annotated[options, pydantic.Field(description=self.description)]}

@@ -255,3 +255,11 @@ def test_a_member_who_sees_their_own_reads_and_changes_nobody_elses_items(world,
     blake.refused("not_found", "record_objective_progress", objective=revenue, add=1)
     assert total(blake, "search", query="layoffs") == 0
     assert blake.call("get_plan_scorecard")["objectives_by_status"] == {}
+
+
+def test_an_action_cannot_be_left_without_a_status(gps):
+    gps.call("create_action", title="Call")
+
+    refusal = gps.refused("invalid_input", "update_action", action="Call", clear=["status"])
+
+    assert list(refusal["fields"]) == ["clear.0"]
