@@ -18,6 +18,7 @@ from countermand.domain.changes.records import (
 )
 from countermand.domain.changes.rules import missing_target, stranded_referrer
 from countermand.domain.changes.writes import edited, next_version, plus
+from countermand.domain.inputs import NUMBER_CEILING
 from countermand.domain.refusals import Reason, Refusal, not_found
 
 
@@ -85,7 +86,9 @@ def _inverse(write: Write, record: Record | None, now: datetime) -> Write:
     values = dict(write.before)
     marks = {name: write.displaced.get(name, Mark()) for name in values}
     for name, amount in write.added.items():
-        values[name] = plus(record.get(name), -Decimal(amount))
+        values[name] = total = plus(record.get(name), -Decimal(amount))
+        if abs(Decimal(total)) >= NUMBER_CEILING:
+            raise Blocked(record.id, "was changed", fields=[name])
         marks[name] = record.mark(name).with_additions(-1)
     return replace(edited(record, values, marks, write.change, now), undoes=True)
 

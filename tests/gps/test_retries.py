@@ -185,3 +185,15 @@ def test_a_setting_and_the_additions_around_it_are_undone_in_a_true_order(world,
         gps.undo(change)
         values.append(value_of(gps, revenue))
     assert values == [5, 5, 0]
+
+
+def test_undoing_a_subtraction_cannot_take_the_value_past_the_ceiling(gps, revenue):
+    _, subtraction, last = (
+        gps.call("record_objective_progress", objective=revenue, add=add, note=str(index))
+        for index, add in enumerate([9e11, -9e11, 9e11])
+    )
+
+    refusal = gps.refused("conflict", "undo_change", change_id=subtraction["change_id"])
+
+    assert last["change_id"] in refusal["hint"]
+    assert value_of(gps, revenue) == 9e11
