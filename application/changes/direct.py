@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from countermand.application.changes.planning import (
+    Planned,
     check_may_make,
     plan_again,
     plan_anew,
@@ -56,8 +57,7 @@ async def make(call: Call, action: AnyAction, inputs: Inputs, *, keyed: bool) ->
             transaction, call.lens(transaction.view), lambda r: action.plan(inputs, r)
         )
         if not planned.writes:
-            unchanged = planned.reader.load([step.id for step in planned.plan.steps])
-            return Made(None, transaction.now, planned.card(), unchanged)
+            return Made(None, transaction.now, planned.card(), _unchanged(planned))
         applied = record_change(transaction, action.name, planned)
         if key:
             transaction.record(key, [KeySpent(planned.reader.change)])
@@ -95,7 +95,8 @@ async def make_previewed(call: Call, action: AnyAction, token: str, skip: Collec
     def anew(transaction: Transaction) -> Made:
         planned = plan_again(call, transaction, change_id, load(transaction)[1], {}, skip)
         applied = record_change(transaction, action.name, planned, edits=edits)
-        return Made(change_id, transaction.now, applied.card, _records(planned.writes))
+        records = _records(planned.writes) or _unchanged(planned)
+        return Made(change_id, transaction.now, applied.card, records)
 
     return await _once(call, _key(call, change_id), replay, anew)
 
@@ -135,6 +136,10 @@ def _replay(call: Call, transaction: Transaction, change: Change) -> Made | None
 
 def _key(call: Call, *parts: str) -> str:
     return key_stream(call.authority.workspace.id, call.actor.connection or "", *parts)
+
+
+def _unchanged(planned: Planned) -> Mapping[str, Record]:
+    return planned.reader.load([step.id for step in planned.plan.steps])
 
 
 def _records(writes: Collection[Write]) -> dict[str, Record]:

@@ -1,5 +1,6 @@
 """The six changes that are previewed first: a preview tool, and the one tool that applies it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -119,13 +120,22 @@ async def _preview(call: Call, action: AnyAction, inputs: Inputs) -> Previewed:
     made = await preview(call, action, own_inputs(inputs))
     card, organization = made.card, call.authority.workspace.id
     items = [_outcome(call, item) for item in _items(card, "ready")]
-    return Previewed(organization, made.token, made.expires_at, card.summary, items, card.notes)
+    return Previewed(organization, made.token, made.expires_at, _summary(card), items, card.notes)
 
 
 def _applied(call: Call, made: Made) -> Applied:
     items = [_outcome(call, item) for item in _items(made.card, "applied")]
-    organization, summary = call.authority.workspace.id, made.card.summary
-    return Applied(organization, made.change, summary, items, made.replayed, undo_until(made))
+    organization, summary = call.authority.workspace.id, _summary(made.card)
+    change = made.change if made.card.changes else None
+    return Applied(organization, change, summary, items, made.replayed, undo_until(made))
+
+
+def _summary(card: Card) -> str:
+    counts = Counter(item.status for item in card.items)
+    if counts.keys() <= {"ready", "applied"}:
+        return card.summary
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+    return f"{card.summary if card.changes else 'Changes nothing.'} Items: {tally}."
 
 
 def _items(card: Card, status: ItemStatus) -> Sequence[Item]:

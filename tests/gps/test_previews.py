@@ -179,3 +179,28 @@ def test_an_organizations_connections_share_six_hundred_changes_an_hour(make_wor
     refusal = world.connect(connector="gps").refused("rate_limited", "create_goal", title="More")
 
     assert "600 changes per organization an hour" in refusal["message"]
+
+
+def test_the_summary_counts_what_was_left_out_and_never_calls_a_refusal_done(gps, revenue):
+    bad = {"title": "Call", "objective": "Nothing"}
+    answers = []
+    for items, skip in [([bad], None), ([bad, *CALL, *CALL], [1])]:
+        shown = gps.call("preview_actions_batch", items=items)
+        token = shown["preview_token"]
+        answers += [shown, gps.call("create_actions_batch", preview_token=token, skip=skip)]
+
+    assert [answer["summary"] for answer in answers] == [
+        "Changes nothing. Items: 1 refused.",
+        "Changes nothing. Items: 1 refused.",
+        "Creates 2 actions. Items: 1 refused, 2 ready.",
+        "Creates 1 action. Items: 1 refused, 1 skipped, 1 applied.",
+    ]
+    assert answers[1]["change_id"] is None
+
+
+def test_a_sync_that_is_set_again_changes_nothing_and_still_gives_the_value(gps, revenue):
+    for _ in range(2):
+        token = token_for(gps, "preview_objective_sync", objective=revenue)
+        again = gps.call("set_objective_sync", preview_token=token)
+
+    assert (again["change_id"], again["objective"]["current_value"]) == (None, 0)
