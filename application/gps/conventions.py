@@ -1,5 +1,6 @@
 """What GPS's tools share: the choice of organization, the refusal envelope and the limits."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -49,6 +50,13 @@ _CODES: dict[str, str] = {
     Reason.TOOL_FAILED: "internal",
 }
 
+_WORDS = {
+    r"\b([Aa]) workspace": r"\1n organization",
+    r"\bworkspace(s?)\b(?!:)": r"organization\1",  # Not where it is the name of an input.
+    "preview a new change": "make a new change",
+    "Preview a new change": "Make a new change",
+}
+
 _CALLS = Rate("calls", "connection", MINUTE, on_every_plan(120))
 _CHANGES = Rate("changes", "workspace", HOUR, on_every_plan(600))
 RATES = [
@@ -95,11 +103,9 @@ def error_of(problem: Problem, fields: dict[str, str] | None = None) -> Error:
 
 
 def in_our_words(engines: str) -> str:
-    return (
-        engines.replace(" a workspace", " an organization")
-        .replace("A workspace", "An organization")
-        .replace("workspace", "organization")
-    )
+    for theirs, ours in _WORDS.items():
+        engines = re.sub(theirs, ours, engines)
+    return engines
 
 
 def given_item(inputs: Inputs) -> str | None:

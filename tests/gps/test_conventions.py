@@ -284,3 +284,13 @@ def test_a_deals_id_given_as_an_external_id_does_not_choose_the_organization(wor
     made = gps.call("record_objective_progress", objective="Revenue", add=1, external_id=deal)
 
     assert made["organization_id"] == world.workspace.id
+
+
+def test_a_refusal_repeats_a_wrong_input_as_given_and_advises_only_what_gps_can_do(gps, revenue):
+    for name in ("workspace_id", "workspace"):
+        refusal = gps.refused("invalid_input", "list_goals", **{name: "Main"})
+        assert refusal["message"].startswith(f"{name}: not a field")
+
+    first, _ = (gps.call("update_objective", objective=revenue, target=n) for n in (1, 2))
+    hint = gps.refused("conflict", "undo_change", change_id=first["change_id"])["hint"]
+    assert hint.endswith("or make a new change.")
