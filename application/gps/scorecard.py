@@ -26,6 +26,7 @@ _SHOWN = (
     "period_end",
     "owner",
     "sync_problem",
+    "sync_leaves_out",
     "url",
 )
 

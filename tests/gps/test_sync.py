@@ -143,3 +143,12 @@ def test_a_period_cannot_be_moved_so_that_the_syncs_dates_run_backwards(gps, crm
     refusal = gps.refused("invalid_input", "update_objective", objective=revenue, **earlier)
 
     assert "from 2017-04-01 back to 2016-12-31" in refusal["fields"]["period_end"]
+
+
+def test_the_scorecard_says_what_a_synced_value_leaves_out(gps, crm, revenue):
+    crm.create("deal", name="Undated", amount=9, stage="Won")
+    sync(gps)
+
+    (scored,) = gps.call("get_plan_scorecard")["objectives_without_goal"]
+
+    assert scored["sync_leaves_out"] == ["1 won deal with no close date."]
