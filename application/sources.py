@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
@@ -26,6 +27,10 @@ class Reading(Struct, frozen=True):
     """What a person might expect to be in the figure, and is not."""
 
 
+# A lens lasts for one read, so nothing kept under it can go stale.
+_READINGS = WeakKeyDictionary[Lens, dict[tuple[str, str | None, Question], Reading]]()
+
+
 @dataclass(frozen=True)
 class Source:
     name: str
@@ -34,6 +39,12 @@ class Source:
 
     def read_as(self, person: str | None, lens: Lens, question: Question) -> Reading:
         """With that person's access as it is now, whoever is looking."""
+        readings, asked = _READINGS.setdefault(lens, {}), (self.name, person, question)
+        if asked not in readings:
+            readings[asked] = self.read(self._lens_of(person, lens), question)
+        return readings[asked]
+
+    def _lens_of(self, person: str | None, lens: Lens) -> Lens:
         workspace = lens.authority.workspace
         member = next(
             (m for m in lens.view.access.members(workspace.id) if m.person == person), None
@@ -42,4 +53,4 @@ class Source:
             raise refusal_for(Reason.PERMISSION_DENIED)
         if not workspace.has(Module(self.connector)):
             raise refusal_for(Reason.MODULE_DISABLED)
-        return self.read(Lens(lens.view, Authority(workspace, member), lens.kinds), question)
+        return Lens(lens.view, Authority(workspace, member), lens.kinds)

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field, create_model
 
 from countermand.application.gps.conventions import DATA_NOTE, given_item
-from countermand.application.gps.objectives import standing
+from countermand.application.gps.objectives import having_status
 from countermand.application.gps.paging import Listing, page_answer, page_type
 from countermand.application.kit import (
     Call,
@@ -80,10 +80,7 @@ def _page(
 ) -> tuple[Page[Record], int]:
     pager, records = Pager(lens.workspace, inputs), lens.view.records
     if selection.kind is kinds.OBJECTIVE and inputs.status:
-        # The status depends on today and on live sources, so no table holds it.
-        matching = [
-            o for o in lens.every(selection) if standing(call, lens, o)["status"] == inputs.status
-        ]
+        matching = having_status(call, lens, selection, [inputs.status])
         return pager.page_of_all((("", found.id), found) for found in matching), len(matching)
     page = pager.page(records.page(selection, order, pager.after, pager.limit + 1))
     return page, records.tally(selection).count

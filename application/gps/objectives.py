@@ -1,13 +1,14 @@
 """What is derived as GPS's records are shown: a synced value, the pace, and what is overdue."""
 
+from collections.abc import Collection
 from datetime import date
 from decimal import Decimal
 from typing import Any
 
 from countermand.application.gps.conventions import in_our_words
-from countermand.application.kit import Call, Lens, Question, Reading
+from countermand.application.kit import Call, Lens, Question, Reading, Selection
 from countermand.domain.gps.kinds import window
-from countermand.domain.gps.pace import pace_of
+from countermand.domain.gps.pace import Status, pace_of
 from countermand.domain.kit import Reason, Record, Refusal, Values, as_number, invalid
 
 
@@ -47,6 +48,13 @@ def standing(call: Call, lens: Lens, objective: Record) -> dict[str, Any]:
         **pace._asdict(),
         **derived,
     }
+
+
+def having_status(
+    call: Call, lens: Lens, selection: Selection, wanted: Collection[Status]
+) -> list[Record]:
+    """The status depends on today and on live sources, so no table holds it."""
+    return [o for o in lens.every(selection) if standing(call, lens, o)["status"] in wanted]
 
 
 def lateness(call: Call, lens: Lens, action: Record) -> dict[str, Any]:

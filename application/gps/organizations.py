@@ -6,8 +6,9 @@ from typing import Any
 from msgspec import Struct
 
 from countermand.application.gps.conventions import DATA_NOTE, code_for
+from countermand.application.gps.objectives import having_status, standing
 from countermand.application.gps.paging import page_answer, page_type
-from countermand.application.gps.scorecard import by_status, overdue_actions, scored
+from countermand.application.gps.scorecard import by_status, overdue_actions
 from countermand.application.kit import (
     Call,
     Caller,
@@ -17,7 +18,9 @@ from countermand.application.kit import (
     Pager,
     Reach,
     ToolKind,
+    show,
 )
+from countermand.domain.gps.kinds import OBJECTIVE
 from countermand.domain.gps.pace import NEEDING_ATTENTION
 from countermand.domain.kit import Need, match_key
 
@@ -80,7 +83,7 @@ async def list_client_accounts(reach: Reach, inputs: ListClientAccounts) -> dict
         workspace = call.authority.workspace
         if obstacle := call.authority.obstacle(Need()):
             return ClientAccount(workspace.id, workspace.name, why_not=code_for(obstacle))
-        statuses = by_status(scored(call, lens))
+        statuses = by_status(standing(call, lens, o) for o in lens.every(lens.select(OBJECTIVE)))
         return ClientAccount(workspace.id, workspace.name, statuses, overdue_actions(call, lens))
 
     clients = _clients(reach)
@@ -92,12 +95,15 @@ async def list_client_accounts(reach: Reach, inputs: ListClientAccounts) -> dict
 async def list_client_objectives_at_risk(
     reach: Reach, inputs: ListClientObjectivesAtRisk
 ) -> dict[str, Any]:
+    def at_risk(call: Call, lens: Lens) -> list[dict[str, Any]]:
+        behind = having_status(call, lens, lens.select(OBJECTIVE), NEEDING_ATTENTION)
+        return show(call, lens, behind, detailed=False)
+
     found = [
         ((_place(call)[0], objective["id"]), objective | _whose(call))
         for call in _clients(reach)
         if call.authority.allows(Need())
-        for objective in await call.read(partial(scored, call))
-        if objective["status"] in NEEDING_ATTENTION
+        for objective in await call.read(partial(at_risk, call))
     ]
     page = Pager("", inputs).page_of_all(found)
     return page_answer("objectives", page.items, len(found), page.next_cursor)

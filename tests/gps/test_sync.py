@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.gps.helpers import token_for, value_of
@@ -152,3 +154,24 @@ def test_the_scorecard_says_what_a_synced_value_leaves_out(gps, crm, revenue):
     (scored,) = gps.call("get_plan_scorecard")["objectives_without_goal"]
 
     assert scored["sync_leaves_out"] == ["1 won deal with no close date."]
+
+
+def test_objectives_that_ask_the_same_question_share_one_reading(
+    world, gps, crm, revenue, monkeypatch
+):
+    gps.call("create_objective", title="Twin", target=1000)
+    gps.call("create_objective", title="Wins", target=1000)
+    for objective, measure in [("Revenue", "amount"), ("Twin", "amount"), ("Wins", "count")]:
+        sync(gps, objective=objective, measure=measure)
+    source, asked = world.engine.sources["signal_won_deals"], []
+
+    def read(lens, question):
+        asked.append(question)
+        return source.read(lens, question)
+
+    monkeypatch.setitem(world.engine.sources, source.name, replace(source, read=read))
+
+    listed = gps.call("list_objectives", status="on_track")["objectives"]
+
+    assert sorted(objective["current_value"] for objective in listed) == [2, 120.5, 120.5]
+    assert len(asked) == 2
