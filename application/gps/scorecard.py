@@ -12,7 +12,10 @@ from countermand.application.gps.objectives import today
 from countermand.application.kit import Call, Condition, Lens, Tool, ToolKind, by_references, show
 from countermand.domain.gps.kinds import ACTION, GOAL, OBJECTIVE
 from countermand.domain.gps.pace import STATUSES, Status
-from countermand.domain.kit import IsoDay, Line, Untrusted, fence
+from countermand.domain.kit import IsoDay, Line, Reason, Refusal, Untrusted, fence
+
+MAX_OBJECTIVES = 200
+"""About as many as fit in one answer."""
 
 _SHOWN = (
     "id",
@@ -65,8 +68,15 @@ class Scorecard(TypedDict):
     objectives_without_goal: list[ScoredObjective]
 
 
-def scored(call: Call, lens: Lens, *conditions: Condition) -> list[dict[str, Any]]:
-    objectives = sorted(lens.every(lens.select(OBJECTIVE, *conditions)), key=lambda found: found.id)
+def _scored(call: Call, lens: Lens, *conditions: Condition) -> list[dict[str, Any]]:
+    selection = lens.select(OBJECTIVE, *conditions)
+    if (count := lens.view.records.tally(selection).count) > MAX_OBJECTIVES:
+        raise Refusal(
+            Reason.TOO_LARGE,
+            f"{count:,} objectives match, and a scorecard holds {MAX_OBJECTIVES}.",
+            "Narrow it by goal, owner or ended_since, or page through list_objectives.",
+        )
+    objectives = sorted(lens.every(selection), key=lambda found: found.id)
     return show(call, lens, objectives, detailed=False)
 
 
@@ -89,7 +99,7 @@ def _scorecard(call: Call, lens: Lens, inputs: GetScorecard) -> dict[str, Any]:
     conditions = [*owned, *by_references(lens, OBJECTIVE, inputs, ["goal"])]
     if inputs.ended_since:
         conditions.append(Condition("period_end", "at_least", [inputs.ended_since.isoformat()]))
-    objectives = scored(call, lens, *conditions)
+    objectives = _scored(call, lens, *conditions)
     goals = {goal.id: goal for goal in lens.every(lens.select(GOAL))}
     under: dict[str | None, list[dict[str, Any]]] = defaultdict(list)
     for objective in objectives:

@@ -263,3 +263,12 @@ def test_an_action_cannot_be_left_without_a_status(gps):
     refusal = gps.refused("invalid_input", "update_action", action="Call", clear=["status"])
 
     assert list(refusal["fields"]) == ["clear.0"]
+
+
+def test_a_scorecard_of_too_many_objectives_names_its_own_filters(gps, revenue, monkeypatch):
+    monkeypatch.setattr("countermand.application.gps.scorecard.MAX_OBJECTIVES", 1)
+    gps.call("create_goal", title="Grow")
+    gps.call("create_objective", title="Leads", target=10, goal="Grow")
+
+    assert "goal, owner or ended_since" in gps.refused("too_large", "get_plan_scorecard")["hint"]
+    assert gps.call("get_plan_scorecard", goal="Grow")["objectives_by_status"] == {"on_track": 1}
