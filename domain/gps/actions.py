@@ -38,17 +38,25 @@ from countermand.domain.kit import (
 
 HOURS_IN_A_DAY = 24
 
-CREATE_GOAL = creates(GOAL, "Creates a goal: an aim that objectives measure.")
+CREATE_GOAL = creates(GOAL, "Creates a goal: an aim that objectives measure. Default owner: me.")
 UPDATE_GOAL = updates(GOAL, "Sets or clears fields of a goal.")
-CREATE_OBJECTIVE = creates(OBJECTIVE, "Creates an objective: a number to reach within a period.")
-CREATE_ACTION = creates(ACTION, "Creates an action: something for a person to do.")
+CREATE_OBJECTIVE = creates(
+    OBJECTIVE,
+    "Creates an objective: a number to reach within a period. Defaults: start 0, direction"
+    " towards the target, a period from today to 90 days later, owner me.",
+)
+CREATE_ACTION = creates(
+    ACTION, "Creates an action: something for a person to do. Default owner: me."
+)
 UPDATE_ACTION = updates(
     ACTION,
     "Sets or clears fields of an action. Set status to done to complete it.",
     # What an action follows is fixed, so that none can come to wait on itself.
     only=[field.name for field in ACTION.fields if field.name != "follows"],
 )
-CREATE_MEETING = creates(MEETING, "Creates a meeting. It sends no invitations.")
+CREATE_MEETING = creates(
+    MEETING, "Creates a meeting. It sends no invitations. Default organizer: me."
+)
 UPDATE_MEETING = updates(MEETING, "Sets or clears fields of a meeting, such as its notes.")
 UPDATE_POSITION = updates(
     POSITION,
@@ -109,7 +117,9 @@ REMOVE_EMPTY_POSITION = Action(
     remove_empty_position,
     need=ORG_CHART,
 )
-CREATE_ACTIONS = batch_of(CREATE_ACTION, "create_actions_batch", "Creates actions, in order.")
+CREATE_ACTIONS = batch_of(
+    CREATE_ACTION, "create_actions_batch", "Creates actions, in order. Default owner: me."
+)
 CREATE_POSITIONS = batch_of(
     creates(POSITION, "Adds a position."),
     "create_org_chart_positions",

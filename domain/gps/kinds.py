@@ -36,7 +36,7 @@ TIMESHEETS = Need(module=Module("gps.timesheets"))
 STRATEGY = Need(module=Module("gps.strategy"))
 
 _DESCRIPTION = LongText("description", concise=False)
-_OWNER = Owner(description="`me` (the default), or a person's name, email or id.")
+_OWNER = Owner(description="`me`, or a person's name, email or id.")
 _OBJECTIVE = Reference("objective", "An objective's title or id.", to="objective")
 
 
@@ -111,19 +111,18 @@ OBJECTIVE = Kind(
     [
         Title(),
         Reference("goal", "The goal it serves: a title or an id.", to="goal"),
-        Number("start", "Where it began. Default: 0.", required=True, initial=lambda *_: "0"),
+        Number("start", "Where it began.", required=True, initial=lambda *_: "0"),
         Number("target", required=True),
         Number("current_value", settable=False, initial=lambda values, _: values["start"]),
         Text("unit", "Such as USD, % or customers."),
         Choice(
             "direction",
-            "Default: from start towards target.",
             options=("increase", "decrease"),
             required=True,
             initial=_towards_target,
         ),
-        Day("period_start", "Default: today.", required=True, initial=today),
-        Day("period_end", "Default: 90 days later.", required=True, initial=_usual_end),
+        Day("period_start", required=True, initial=today),
+        Day("period_end", required=True, initial=_usual_end),
         _OWNER,
         _DESCRIPTION,
         *SYNC_FIELDS,

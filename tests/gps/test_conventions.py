@@ -294,3 +294,16 @@ def test_a_refusal_repeats_a_wrong_input_as_given_and_advises_only_what_gps_can_
     first, _ = (gps.call("update_objective", objective=revenue, target=n) for n in (1, 2))
     hint = gps.refused("conflict", "undo_change", change_id=first["change_id"])["hint"]
     assert hint.endswith("or make a new change.")
+
+
+def test_an_update_promises_no_default_since_what_is_left_out_stays(gps):
+    described = {
+        (name, field): schema.get("description", "")
+        for name, tool in gps.tools().items()
+        if name.startswith("update_")
+        for field, schema in tool["inputSchema"]["properties"].items()
+        if field != "organization_id"
+    }
+
+    assert ("update_objective", "start") in described
+    assert [where for where, text in described.items() if "default" in text.lower()] == []
