@@ -134,7 +134,8 @@ ORGANIZATION_TOOLS: list[ConnectionTool[Any]] = [
         "list_organizations",
         title="List organizations",
         description="The organizations that the person can open, with their role and the AI switch"
-        f" (full, read or off). why_not is the refusal that a change would get. {DATA_NOTE}",
+        " (full, read or off). why_not is the refusal that a change would get. A call without"
+        f" organization_id acts where its item's id is, or else in the default. {DATA_NOTE}",
         kind=ToolKind.READ,
         inputs=ListOrganizations,
         output=page_type("organizations", Organization),

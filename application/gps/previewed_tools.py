@@ -55,6 +55,9 @@ class Previewed(Struct, frozen=True, omit_defaults=True):
     summary: str
     items: list[Outcome]
     notes: list[Untrusted] = []
+
+
+class PreviewedSync(Previewed, frozen=True, omit_defaults=True):
     source: dict[str, Any] | None = None
 
 
@@ -65,6 +68,9 @@ class Applied(Struct, frozen=True, omit_defaults=True):
     items: list[Outcome]
     replayed: bool
     undo_until: datetime | None = None
+
+
+class AppliedSync(Applied, frozen=True, omit_defaults=True):
     objective: dict[str, Any] | None = None
 
 
@@ -151,7 +157,7 @@ def _outcome(call: Call, item: Item) -> Outcome:
     return Outcome(item.index, item.status, main.id, main.name, list(main.fields), url)
 
 
-async def _preview_sync(call: Call, inputs: ObjectiveSync) -> Previewed:
+async def _preview_sync(call: Call, inputs: ObjectiveSync) -> PreviewedSync:
     def read_live(lens: Lens) -> dict[str, Any] | None:
         objective = lens.get(OBJECTIVE, inputs.objective)
         values = sync_values(inputs, objective, lens.me, lens.authority.workspace.currency)
@@ -165,13 +171,14 @@ async def _preview_sync(call: Call, inputs: ObjectiveSync) -> Previewed:
         }
 
     source = await call.read(read_live)
-    return structs.replace(await _preview(call, SET_OBJECTIVE_SYNC, inputs), source=source)
+    shown = await _preview(call, SET_OBJECTIVE_SYNC, inputs)
+    return PreviewedSync(**structs.asdict(shown), source=source)
 
 
-async def _set_sync(call: Call, inputs: Apply) -> Applied:
+async def _set_sync(call: Call, inputs: Apply) -> AppliedSync:
     made = await make_previewed(call, SET_OBJECTIVE_SYNC, inputs.preview_token, ())
     now = await call.read(lambda lens: [standing(call, lens, r) for r in made.records.values()])
-    return structs.replace(_applied(call, made), objective=next(iter(now), None))
+    return AppliedSync(**structs.asdict(_applied(call, made)), objective=next(iter(now), None))
 
 
 _PREVIEW_SYNC, _SET_SYNC = pair(SET_OBJECTIVE_SYNC, "preview_objective_sync", "an objective's sync")
@@ -192,12 +199,14 @@ PREVIEWED_TOOLS: list[Tool[Any]] = [
         " that the objective would have, with the preview_token for set_objective_sync."
         " signal_won_deals totals or counts the won deals that closed between the dates."
         f" {DATA_NOTE}",
+        output=PreviewedSync,
         run=_preview_sync,
         open_world=True,
     ),
     replace(
         _SET_SYNC,
         description=f"{SET_OBJECTIVE_SYNC.description} Takes preview_objective_sync's token.",
+        output=AppliedSync,
         run=_set_sync,
         kind=ToolKind.REPLACES,
     ),

@@ -11,6 +11,7 @@ from countermand.application.kit import (
     Call,
     Format,
     Lens,
+    Paged,
     Pager,
     PastChange,
     Tool,
@@ -60,7 +61,7 @@ async def fetch(call: Call, inputs: Fetch) -> dict[str, Any]:
     return item | {"organization_id": call.authority.workspace.id}
 
 
-class ListTemplates(Listing):
+class ListTemplates(InOrganization, Paged):
     pass
 
 

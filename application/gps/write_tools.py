@@ -4,16 +4,16 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 from pydantic import Field, create_model
 
 from countermand.application.gps.conventions import InOrganization, given_item
 from countermand.application.kit import Call, Made, Receipt, Tool, ToolKind, make, undo
 from countermand.domain.gps import actions
 from countermand.domain.gps.progress import ALREADY_COUNTED, RECORD_PROGRESS
-from countermand.domain.kit import UNDO_WINDOW, AnyAction, Inputs, Line, as_number
+from countermand.domain.kit import UNDO_WINDOW, AnyAction, Inputs, Line, as_number, fence
 
-_RETRY_NOTE = "An identical call within 10 minutes is answered as a replay, not made twice."
+_RETRY_NOTE = "An identical call within 10 minutes is a replay."
 
 
 class Done(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -26,6 +26,9 @@ class Done(Struct, frozen=True, omit_defaults=True, kw_only=True):
     replayed: bool
     undo_until: datetime | None = None
     url: str | None = None
+
+
+class Measured(Done, frozen=True, omit_defaults=True, kw_only=True):
     current_value: float | None = None
     already_counted: bool = False
 
@@ -46,11 +49,9 @@ def makes(action: AnyAction, title: str, kind: ToolKind, note: str = "") -> Tool
     async def run(call: Call, inputs: Inputs) -> Done:
         # A replayed setting would answer with a value that someone may have changed since.
         adds = kind is ToolKind.ADDS or getattr(inputs, "add", None) is not None
-        return _done(
-            call,
-            kind,
-            await make(call, action, action.inputs.parse(own_inputs(inputs)), keyed=adds),
-        )
+        made = await make(call, action, action.inputs.parse(own_inputs(inputs)), keyed=adds)
+        done = _done(call, kind, made)
+        return _measured(done, made) if kind is ToolKind.CHECK_IN else done
 
     note = _RETRY_NOTE if kind is ToolKind.ADDS else note
     return Tool(
@@ -60,7 +61,7 @@ def makes(action: AnyAction, title: str, kind: ToolKind, note: str = "") -> Tool
         kind=kind,
         need=action.need,
         inputs=in_organization(action, action.name),
-        output=Done,
+        output=Measured if kind is ToolKind.CHECK_IN else Done,
         run=run,
         subject=given_item,
     )
@@ -68,21 +69,27 @@ def makes(action: AnyAction, title: str, kind: ToolKind, note: str = "") -> Tool
 
 def _done(call: Call, kind: ToolKind, made: Made) -> Done:
     main, card = next(iter(made.records.values())), made.card
-    already_counted = {"untrusted": ALREADY_COUNTED} in card.notes
-    value = None if main.get("sync_source") else main.get("current_value")
     return Done(
         organization_id=call.authority.workspace.id,
         id=main.id,
         title=main.name,
         change_id=made.change,
-        summary=ALREADY_COUNTED if already_counted else card.summary,
+        summary=card.summary,
         fields=card.changes[0].fields if card.changes else [],
         replayed=made.replayed,
         undo_until=undo_until(made),
         url=None if kind is ToolKind.REMOVES else call.url_of(main.id),
-        current_value=as_number(Decimal(value)) if value else None,
-        already_counted=already_counted,
     )
+
+
+def _measured(done: Done, made: Made) -> Measured:
+    objective = made.records[done.id]
+    answer = structs.asdict(done)
+    if not objective.get("sync_source"):
+        answer["current_value"] = as_number(Decimal(objective.values["current_value"]))
+    if fence(ALREADY_COUNTED) in made.card.notes:
+        answer |= {"summary": ALREADY_COUNTED, "already_counted": True}
+    return Measured(**answer)
 
 
 class UndoChange(InOrganization):

@@ -307,3 +307,15 @@ def test_an_update_promises_no_default_since_what_is_left_out_stays(gps):
 
     assert ("update_objective", "start") in described
     assert [where for where, text in described.items() if "default" in text.lower()] == []
+
+
+def test_the_tool_list_stays_small_and_promises_only_what_each_tool_answers(gps):
+    tools = gps.tools()
+
+    def answering(field):
+        return {n for n, t in tools.items() if field in t["outputSchema"]["anyOf"][0]["properties"]}
+
+    assert answering("already_counted") == {"record_objective_progress"}
+    assert answering("source") == {"preview_objective_sync"}
+    assert answering("objective") == {"set_objective_sync"}
+    assert len(gps.request("tools/list").text) < 62_000
