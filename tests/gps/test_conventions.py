@@ -319,3 +319,38 @@ def test_the_tool_list_stays_small_and_promises_only_what_each_tool_answers(gps)
     assert answering("source") == {"preview_objective_sync"}
     assert answering("objective") == {"set_objective_sync"}
     assert len(gps.request("tools/list").text) < 62_000
+
+
+@pytest.mark.parametrize("module", ["meetings", "org_chart", "timesheets"])
+def test_a_disabled_module_is_out_of_every_read_and_undo(world, gps, module):
+    item = {"title": "Secret", "date": "2020-01-01"}
+    kind, previewing, applying, fields = {
+        "meetings": ("meeting", None, "create_meeting", item),
+        "org_chart": (
+            "position",
+            "preview_org_chart_positions",
+            "create_org_chart_positions",
+            {"items": [{"title": "Secret"}]},
+        ),
+        "timesheets": (
+            "timesheet_entry",
+            "preview_timesheet_entries",
+            "fill_timesheet",
+            {"items": [item | {"hours": 1}]},
+        ),
+    }[module]
+    if previewing:
+        fields = {"preview_token": gps.call(previewing, **fields)["preview_token"]}
+    change = gps.call(applying, **fields)["change_id"]
+    (found,) = gps.call("search", query="secret")["results"]
+
+    world.configure(modules={f"gps.{module}": False})
+
+    assert applying not in gps.tools()
+    assert total(gps, "search", query="secret") == 0
+    gps.refused("module_disabled", "search", query="secret", types=[kind])
+    gps.refused("module_disabled", "fetch", id=found["id"])
+    gps.refused("module_disabled", applying, **fields)
+    gps.refused("module_disabled", "undo_change", change_id=change)
+    assert "Secret" not in str(gps.call("list_changes", response_format="detailed"))
+    assert "Secret" not in str(gps.call("fetch", id=change))

@@ -1,8 +1,11 @@
 import asyncio
+import json
 
 import pytest
 from mcp import Client
 from mcp.client.oauth import BearerAuth
+
+from tests.support.node import run_node, tool_path
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -52,3 +55,25 @@ def test_a_quarter_is_planned_checked_in_and_the_check_ins_undone(gps, mode):
     assert totals == [2, 5]
     assert (leads["current_value"], leads["status"]) == (sum(range(25)) - 23, "achieved")
     assert restored == earlier != later
+
+
+@pytest.mark.parametrize("era", ["modern", "legacy"])
+def test_the_inspector_finds_no_fault_in_a_schema_and_checks_in(gps, revenue, tmp_path, era):
+    def inspect(*arguments):
+        run = run_node(
+            tool_path("mcp-inspector"),
+            *("--cli", gps.url, "--transport", "http", "--format", "json", "--protocol-era", era),
+            *("--header", f"Authorization: Bearer {gps.token}", "--stored-auth-only", *arguments),
+            home=tmp_path,
+        )
+        assert (run.returncode, run.stderr) == (0, "")
+        return json.loads(run.stdout)["result"]
+
+    listed = inspect("--method", "tools/list", "--strict")["tools"]
+    checked_in = inspect(
+        *("--method", "tools/call", "--tool-name", "record_objective_progress"),
+        *("--tool-args-json", json.dumps({"objective": revenue, "add": 2.5})),
+    )
+
+    assert [tool["name"] for tool in listed] == list(gps.tools())
+    assert checked_in["structuredContent"]["current_value"] == 2.5
