@@ -1,10 +1,10 @@
 """Check-ins. Each is a record of its own, and sets or adds to its objective's current value."""
 
 from datetime import timedelta
+from decimal import Decimal
 from functools import partial
-from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from countermand.domain.gps.kinds import CHECK_IN, OBJECTIVE
 from countermand.domain.kit import (
@@ -34,7 +34,9 @@ ALREADY_COUNTED = (
 class Progress(Inputs):
     objective: Line = Field(description="Its title or id.")
     value: Figure | None = Field(None, description="Sets the current value. Give this or add.")
-    add: Figure | None = Field(None, description="Adds to the current value. May be negative.")
+    add: Figure | None = Field(
+        None, validate_default=True, description="Adds to the current value. May be negative."
+    )
     external_id: Line | None = Field(
         None,
         description="Another system's id for it, such as an invoice's. Each counts once.",
@@ -42,11 +44,13 @@ class Progress(Inputs):
     date: IsoDay | None = Field(None, description="When it happened. Default: today.")
     note: Prose | None = None
 
-    @model_validator(mode="after")
-    def _one_of_the_two(self) -> Self:
-        if (self.value is None) == (self.add is None):
+    @field_validator("add")
+    @classmethod
+    def _one_of_the_two(cls, add: Decimal | None, info: ValidationInfo) -> Decimal | None:
+        # A value that was itself refused is not in the data.
+        if "value" in info.data and (info.data["value"] is None) == (add is None):
             raise ValueError("give exactly one of value and add")
-        return self
+        return add
 
 
 class ProgressBatch(Inputs):

@@ -197,3 +197,10 @@ def test_undoing_a_subtraction_cannot_take_the_value_past_the_ceiling(gps, reven
 
     assert last["change_id"] in refusal["hint"]
     assert value_of(gps, revenue) == 9e11
+
+
+def test_a_check_in_with_neither_value_nor_add_is_refused_under_an_inputs_name(gps, revenue):
+    alone = gps.refused("invalid_input", "record_objective_progress", objective=revenue)
+    batched = gps.refused("invalid_input", "preview_progress_batch", items=[{"objective": revenue}])
+
+    assert [*alone["fields"], *batched["fields"]] == ["add", "items.0.add"]
