@@ -18,7 +18,7 @@ from countermand.domain.gps.kinds import (
     TIMESHEET_ENTRY,
 )
 from countermand.domain.gps.progress import RECORD_PROGRESS, RECORD_PROGRESS_BATCH
-from countermand.domain.gps.sync import SET_OBJECTIVE_SYNC
+from countermand.domain.gps.sync import SET_OBJECTIVE_SYNC, check_window_move
 from countermand.domain.gps.templates import APPLY_TEMPLATE
 from countermand.domain.kit import (
     Action,
@@ -38,17 +38,25 @@ from countermand.domain.kit import (
 
 HOURS_IN_A_DAY = 24
 
-CREATE_GOAL = creates(GOAL, "Creates a goal: an aim that objectives measure.")
+CREATE_GOAL = creates(GOAL, "Creates a goal: an aim that objectives measure. Default owner: me.")
 UPDATE_GOAL = updates(GOAL, "Sets or clears fields of a goal.")
-CREATE_OBJECTIVE = creates(OBJECTIVE, "Creates an objective: a number to reach within a period.")
-CREATE_ACTION = creates(ACTION, "Creates an action: something for a person to do.")
+CREATE_OBJECTIVE = creates(
+    OBJECTIVE,
+    "Creates an objective: a number to reach within a period. Defaults: start 0, direction"
+    " towards the target, a period from today to 90 days later, owner me.",
+)
+CREATE_ACTION = creates(
+    ACTION, "Creates an action: something for a person to do. Default owner: me."
+)
 UPDATE_ACTION = updates(
     ACTION,
     "Sets or clears fields of an action. Set status to done to complete it.",
     # What an action follows is fixed, so that none can come to wait on itself.
     only=[field.name for field in ACTION.fields if field.name != "follows"],
 )
-CREATE_MEETING = creates(MEETING, "Creates a meeting. It sends no invitations.")
+CREATE_MEETING = creates(
+    MEETING, "Creates a meeting. It sends no invitations. Default organizer: me."
+)
 UPDATE_MEETING = updates(MEETING, "Sets or clears fields of a meeting, such as its notes.")
 UPDATE_POSITION = updates(
     POSITION,
@@ -63,12 +71,15 @@ _NEW_ENTRY = creates(TIMESHEET_ENTRY, "Adds time to the person's own timesheet."
 
 
 def update_objective(inputs: Any, records: Records) -> Plan:
-    """An objective that has not moved from its start moves with it."""
+    """An objective that has had no check-in moves with its start."""
     objective = records.get(OBJECTIVE, inputs.objective)
     plan = _EDIT_OBJECTIVE.plan_one(inputs, records)
     (edit,) = plan.steps
-    has_moved = objective.get("current_value") != objective.get("start")
-    if isinstance(edit, Edit) and "start" in edit.values and not has_moved:
+    assert isinstance(edit, Edit)
+    check_window_move(objective, edit.values, records.me)
+    # A check-in leaves its own mark on the value, even one that equals the start.
+    value, start = ((objective.get(n), objective.mark(n)) for n in ("current_value", "start"))
+    if "start" in edit.values and value == start:
         return Plan([Edit(objective, {**edit.values, "current_value": edit.values["start"]})])
     return plan
 
@@ -106,7 +117,9 @@ REMOVE_EMPTY_POSITION = Action(
     remove_empty_position,
     need=ORG_CHART,
 )
-CREATE_ACTIONS = batch_of(CREATE_ACTION, "create_actions_batch", "Creates actions, in order.")
+CREATE_ACTIONS = batch_of(
+    CREATE_ACTION, "create_actions_batch", "Creates actions, in order. Default owner: me."
+)
 CREATE_POSITIONS = batch_of(
     creates(POSITION, "Adds a position."),
     "create_org_chart_positions",

@@ -36,7 +36,7 @@ TIMESHEETS = Need(module=Module("gps.timesheets"))
 STRATEGY = Need(module=Module("gps.strategy"))
 
 _DESCRIPTION = LongText("description", concise=False)
-_OWNER = Owner(description="`me` (the default), or a person's name, email or id.")
+_OWNER = Owner(description="`me`, or a person's name, email or id.")
 _OBJECTIVE = Reference("objective", "An objective's title or id.", to="objective")
 
 
@@ -62,10 +62,24 @@ def _towards_target(values: Values, records: Records) -> str:
     return "decrease" if is_below else "increase"
 
 
+def window(objective: Values) -> tuple[str, str]:
+    """The first and last day that its sync reads."""
+    first = objective.get("sync_from") or objective["period_start"]
+    last = objective.get("sync_to") or objective["period_end"]
+    return first or "", last or ""
+
+
+def check_window(objective: Values, field: str) -> None:
+    first, last = window(objective)
+    if last < first:
+        raise invalid(field, f"the sync's dates would run from {first} back to {last}")
+
+
 def _check_objective(objective: Record) -> None:
     values = objective.values
     if values["period_end"] < values["period_start"]:
         raise invalid("period_end", "should not be before period_start")
+    check_window(values, "period_end" if values.get("sync_from") else "period_start")
     rise = Decimal(values["target"]) - Decimal(values["start"])
     if rise and (rise > 0) != (values["direction"] == "increase"):
         side = "above" if rise > 0 else "below"
@@ -97,19 +111,18 @@ OBJECTIVE = Kind(
     [
         Title(),
         Reference("goal", "The goal it serves: a title or an id.", to="goal"),
-        Number("start", "Where it began. Default: 0.", required=True, initial=lambda *_: "0"),
+        Number("start", "Where it began.", required=True, initial=lambda *_: "0"),
         Number("target", required=True),
         Number("current_value", settable=False, initial=lambda values, _: values["start"]),
         Text("unit", "Such as USD, % or customers."),
         Choice(
             "direction",
-            "Default: from start towards target.",
             options=("increase", "decrease"),
             required=True,
             initial=_towards_target,
         ),
-        Day("period_start", "Default: today.", required=True, initial=today),
-        Day("period_end", "Default: 90 days later.", required=True, initial=_usual_end),
+        Day("period_start", required=True, initial=today),
+        Day("period_end", required=True, initial=_usual_end),
         _OWNER,
         _DESCRIPTION,
         *SYNC_FIELDS,
@@ -141,9 +154,7 @@ MEETING = Kind(
         Day("date", required=True),
         TimeOfDay("time", "HH:MM, in the attendees' own time."),
         Choice("status", options=("scheduled", "held", "cancelled")),
-        Reference(
-            "organizer", "Default: `me`.", to="person", initial=lambda _, records: records.me
-        ),
+        Owner("organizer", _OWNER.description),
         References(
             "attendees", "The whole list: each `me`, a name, an email or an id.", to="person"
         ),

@@ -270,3 +270,87 @@ def test_it_has_oauth_of_its_own(world):
 
     assert (app.client_id[:5], tokens["scope"]) == ("gpsc_", "gps:read gps:write offline_access")
     assert app.assistant(app.refresh(tokens).json()).call("create_goal", title="Grow")
+
+
+def test_a_deals_id_given_as_an_external_id_does_not_choose_the_organization(world, gps, other):
+    crm = world.connect()
+    deal = crm.call(
+        "preview_change", action="create_deal", fields={"name": "Won"}, workspace_id=other.id
+    )
+    (deal,) = crm.call("apply_change", token=deal["token"])["records"]
+    for organization in (world.workspace, other):
+        gps.call("create_objective", title="Revenue", target=9, organization_id=organization.id)
+
+    made = gps.call("record_objective_progress", objective="Revenue", add=1, external_id=deal)
+
+    assert made["organization_id"] == world.workspace.id
+
+
+def test_a_refusal_repeats_a_wrong_input_as_given_and_advises_only_what_gps_can_do(gps, revenue):
+    for name in ("workspace_id", "workspace"):
+        refusal = gps.refused("invalid_input", "list_goals", **{name: "Main"})
+        assert refusal["message"].startswith(f"{name}: not a field")
+
+    first, _ = (gps.call("update_objective", objective=revenue, target=n) for n in (1, 2))
+    hint = gps.refused("conflict", "undo_change", change_id=first["change_id"])["hint"]
+    assert hint.endswith("or make a new change.")
+
+
+def test_an_update_promises_no_default_since_what_is_left_out_stays(gps):
+    described = {
+        (name, field): schema.get("description", "")
+        for name, tool in gps.tools().items()
+        if name.startswith("update_")
+        for field, schema in tool["inputSchema"]["properties"].items()
+        if field != "organization_id"
+    }
+
+    assert ("update_objective", "start") in described
+    assert [where for where, text in described.items() if "default" in text.lower()] == []
+
+
+def test_the_tool_list_stays_small_and_promises_only_what_each_tool_answers(gps):
+    tools = gps.tools()
+
+    def answering(field):
+        return {n for n, t in tools.items() if field in t["outputSchema"]["anyOf"][0]["properties"]}
+
+    assert answering("already_counted") == {"record_objective_progress"}
+    assert answering("source") == {"preview_objective_sync"}
+    assert answering("objective") == {"set_objective_sync"}
+    assert len(gps.request("tools/list").text) < 62_000
+
+
+@pytest.mark.parametrize("module", ["meetings", "org_chart", "timesheets"])
+def test_a_disabled_module_is_out_of_every_read_and_undo(world, gps, module):
+    item = {"title": "Secret", "date": "2020-01-01"}
+    kind, previewing, applying, fields = {
+        "meetings": ("meeting", None, "create_meeting", item),
+        "org_chart": (
+            "position",
+            "preview_org_chart_positions",
+            "create_org_chart_positions",
+            {"items": [{"title": "Secret"}]},
+        ),
+        "timesheets": (
+            "timesheet_entry",
+            "preview_timesheet_entries",
+            "fill_timesheet",
+            {"items": [item | {"hours": 1}]},
+        ),
+    }[module]
+    if previewing:
+        fields = {"preview_token": gps.call(previewing, **fields)["preview_token"]}
+    change = gps.call(applying, **fields)["change_id"]
+    (found,) = gps.call("search", query="secret")["results"]
+
+    world.configure(modules={f"gps.{module}": False})
+
+    assert applying not in gps.tools()
+    assert total(gps, "search", query="secret") == 0
+    gps.refused("module_disabled", "search", query="secret", types=[kind])
+    gps.refused("module_disabled", "fetch", id=found["id"])
+    gps.refused("module_disabled", applying, **fields)
+    gps.refused("module_disabled", "undo_change", change_id=change)
+    assert "Secret" not in str(gps.call("list_changes", response_format="detailed"))
+    assert "Secret" not in str(gps.call("fetch", id=change))

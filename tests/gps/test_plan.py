@@ -231,3 +231,44 @@ def test_every_template_applies_whole_and_twice_without_crossing_its_links(gps):
         "already has"
         in gps.call("preview_strategy_template", template="quarterly_growth")["notes"][1]
     )
+
+
+def test_a_check_in_that_equals_the_start_is_not_overwritten_by_a_new_start(gps, revenue):
+    gps.call("record_objective_progress", objective=revenue, value=0)
+
+    gps.call("update_objective", objective=revenue, start=50)
+
+    assert value_of(gps, revenue) == 0
+
+
+def test_a_member_who_sees_their_own_reads_and_changes_nobody_elses_items(world, gps, revenue):
+    blake = world.connect(world.new_member("Blake", sees="own"), connector="gps")
+    day = {"date": "2020-01-01"}
+    for kind, fields in [("goal", {}), ("action", {}), ("meeting", day)]:
+        hidden = gps.call(f"create_{kind}", title="Layoffs", **fields)["id"]
+        own = blake.call(f"create_{kind}", title="Own", **fields)["id"]
+
+        blake.refused("not_found", "fetch", id=hidden)
+        blake.refused("not_found", f"update_{kind}", title="Mine", **{kind: hidden})
+        assert [item["id"] for item in blake.call(f"list_{kind}s")[f"{kind}s"]] == [own]
+
+    blake.refused("not_found", "record_objective_progress", objective=revenue, add=1)
+    assert total(blake, "search", query="layoffs") == 0
+    assert blake.call("get_plan_scorecard")["objectives_by_status"] == {}
+
+
+def test_an_action_cannot_be_left_without_a_status(gps):
+    gps.call("create_action", title="Call")
+
+    refusal = gps.refused("invalid_input", "update_action", action="Call", clear=["status"])
+
+    assert list(refusal["fields"]) == ["clear.0"]
+
+
+def test_a_scorecard_of_too_many_objectives_names_its_own_filters(gps, revenue, monkeypatch):
+    monkeypatch.setattr("countermand.application.gps.scorecard.MAX_OBJECTIVES", 1)
+    gps.call("create_goal", title="Grow")
+    gps.call("create_objective", title="Leads", target=10, goal="Grow")
+
+    assert "goal, owner or ended_since" in gps.refused("too_large", "get_plan_scorecard")["hint"]
+    assert gps.call("get_plan_scorecard", goal="Grow")["objectives_by_status"] == {"on_track": 1}

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.gps.helpers import token_for, value_of
@@ -121,3 +123,55 @@ def test_a_synced_objective_takes_no_check_ins_until_the_sync_is_stopped_or_undo
     gps.undo(first)
 
     assert gps.call("record_objective_progress", objective=revenue, add=1)["current_value"] == 8
+
+
+def test_nobody_else_can_aim_a_sync_at_other_days_by_moving_the_period(world, gps, crm, revenue):
+    consultant = world.connect(world.new_member(via_portal=True), connector="gps")
+    one_day = {"objective": revenue, "period_start": "2017-04-01", "period_end": "2017-04-01"}
+    sync(gps, from_date=None, to_date=None)
+
+    consultant.refused("forbidden", "update_objective", **one_day)
+    consultant.call("update_objective", objective=revenue, target=5)
+
+    sync(gps)
+    consultant.call("update_objective", **one_day)
+    assert value_of(consultant, revenue) == 120.5
+
+
+def test_a_period_cannot_be_moved_so_that_the_syncs_dates_run_backwards(gps, crm, revenue):
+    sync(gps, to_date=None)
+    earlier = {"period_start": "2016-01-01", "period_end": "2016-12-31"}
+
+    refusal = gps.refused("invalid_input", "update_objective", objective=revenue, **earlier)
+
+    assert "from 2017-04-01 back to 2016-12-31" in refusal["fields"]["period_end"]
+
+
+def test_the_scorecard_says_what_a_synced_value_leaves_out(gps, crm, revenue):
+    crm.create("deal", name="Undated", amount=9, stage="Won")
+    sync(gps)
+
+    (scored,) = gps.call("get_plan_scorecard")["objectives_without_goal"]
+
+    assert scored["sync_leaves_out"] == ["1 won deal with no close date."]
+
+
+def test_objectives_that_ask_the_same_question_share_one_reading(
+    world, gps, crm, revenue, monkeypatch
+):
+    gps.call("create_objective", title="Twin", target=1000)
+    gps.call("create_objective", title="Wins", target=1000)
+    for objective, measure in [("Revenue", "amount"), ("Twin", "amount"), ("Wins", "count")]:
+        sync(gps, objective=objective, measure=measure)
+    source, asked = world.engine.sources["signal_won_deals"], []
+
+    def read(lens, question):
+        asked.append(question)
+        return source.read(lens, question)
+
+    monkeypatch.setitem(world.engine.sources, source.name, replace(source, read=read))
+
+    listed = gps.call("list_objectives", status="on_track")["objectives"]
+
+    assert sorted(objective["current_value"] for objective in listed) == [2, 120.5, 120.5]
+    assert len(asked) == 2
