@@ -70,7 +70,7 @@ class Scorecard(TypedDict):
 
 def _scored(call: Call, lens: Lens, *conditions: Condition) -> list[dict[str, Any]]:
     selection = lens.select(OBJECTIVE, *conditions)
-    if (count := lens.view.records.tally(selection).count) > MAX_OBJECTIVES:
+    if (count := lens.total(selection).count) > MAX_OBJECTIVES:
         raise Refusal(
             Reason.TOO_LARGE,
             f"{count:,} objectives match, and a scorecard holds {MAX_OBJECTIVES}.",

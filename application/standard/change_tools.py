@@ -50,7 +50,9 @@ def _on_offer(call: Call) -> list[AnyAction]:
     return [
         action
         for action in call.connector.actions
-        if action.listed and call.authority.allows(action.need.for_writing())
+        if action.listed
+        and call.authority.allows(action.need.for_writing())
+        and (not action.works_on or any(call.authority.allows(k.need) for k in action.works_on))
     ]
 
 

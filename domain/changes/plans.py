@@ -140,6 +140,8 @@ class Action(Generic[InputsT]):
     _: KW_ONLY
     need: Need = Need()  # noqa: RUF009 (immutable)
     """What it takes, besides being allowed to make changes."""
+    works_on: Sequence[Kind] = ()
+    """For an action on any of several kinds. It is offered to those who can read one of them."""
     background: Literal["never", "if_large", "always"] = "never"
     """Whether applying it starts a job. A large one is then committed in parts."""
     finish: Callable[[InputsT, Records, Plan], Plan] | None = None

@@ -180,6 +180,7 @@ ACTIONS: Sequence[AnyAction] = [
         "Set who a record is Assigned To.",
         AssignRecord,
         assign_record,
+        works_on=WORKED_ON,
     ),
     Action(
         "create_pipeline",

@@ -4,7 +4,15 @@ import pytest
 
 from tests.support.assistant import text
 
-FOR_ADMINS = {"create_pipeline", "update_pipeline", "create_stage", "update_stage"}
+FOR_ADMINS = {
+    "create_company",
+    "update_company",
+    "define_custom_field",
+    "create_pipeline",
+    "update_pipeline",
+    "create_stage",
+    "update_stage",
+}
 
 
 @pytest.fixture
@@ -33,10 +41,11 @@ def standing(assistant, deal):
 
 def test_only_what_the_connection_may_preview_is_offered(world, assistant):
     member = world.connect(world.new_member())
-    narrow = world.connect(areas=("contacts",))
+    world.configure(modules={"signal.property": True})
+    narrow = world.connect(areas=("property",))
 
     assert offered(assistant) - offered(member) == FOR_ADMINS
-    assert offered(narrow) == {"create_contact", "update_contact", "assign_record"}
+    assert offered(narrow) == {"create_call_off", "update_call_off", "invoice_call_off"}
     refused(member, "permission_denied", "create_pipeline", name="New", stages=["Lead"])
     refused(narrow, "toolset_not_granted", "create_deal", name="Pilot")
     world.connect(may_write=False).refused("insufficient_scope", "list_change_actions")

@@ -5,6 +5,7 @@ person and the app. Every tool is then called, and every answer is searched.
 """
 
 import json
+import re
 
 import pytest
 
@@ -12,6 +13,7 @@ from countermand.application.schemas import input_schema
 from countermand.application.signal.connector import SIGNAL
 from countermand.domain.access.connections import App
 from countermand.domain.changes.fields import Email, Identifier, Text
+from tests.support.examples import GROUNDWORK, SEEDS, example
 
 MARK = "qmark"
 CREATED = ["account", "contact", "deal"]
@@ -36,10 +38,25 @@ def marked(kind, suffix=""):
     return values | ({"custom_fields": {MARK: f"{MARK}{suffix}"}} if kind in CREATED else {})
 
 
+def with_marks(fields):
+    """An example's fields, with the marker in each name and text."""
+    return json.loads(
+        re.sub(
+            r"\b(Seed|New|Twin|Old|Hot|Fair|Seats|Corrected|Unknown)\b",
+            rf"{MARK} \1",
+            json.dumps(fields),
+        )
+    )
+
+
+MARKED_SEEDS = [(action, with_marks(fields)) for _, action, fields in SEEDS["signal"]]
+
+
 @pytest.fixture
 def watched(world):
     """An assistant that checks each answer, and notes what it has covered."""
     workspace = world.new_workspace(MARK)
+    world.configure(workspace, modules={"signal.property": True})
     person = world.new_member(MARK, workspace=workspace, role="admin")
     assistant = world.connect(person, app=App(MARK, MARK))
     assistant.covered = set()
@@ -75,6 +92,24 @@ def test_no_answer_or_card_shows_peoples_text_unfenced(watched):
         ),
         watched.change("assign_record", record=ids["deal"], owner=MARK),
     ]
+    for receipt in (watched.change(action, **fields) for action, fields in MARKED_SEEDS):
+        receipts.append(receipt)
+        ids.setdefault(receipt["records"][0].partition(":")[0], receipt["records"][0])
+    for action in (a.name for a in SIGNAL.actions if a.listed and a.name not in watched.covered):
+        before = (
+            [watched.change(GROUNDWORK[action][0], **with_marks(GROUNDWORK[action][1]))]
+            if action in GROUNDWORK
+            else []
+        )
+        seeds = {
+            kind: receipt["records"][0]
+            for (kind, *_), receipt in zip(
+                SEEDS["signal"], receipts[-len(MARKED_SEEDS) :], strict=True
+            )
+        }
+        change = watched.finished(watched.change(action, **with_marks(example(action, seeds))))
+        for made in (change, *before):
+            watched.undo(made)
     fetched = [*ids.values(), *(receipt["change_id"] for receipt in receipts)]
     reads = [
         ("list_workspaces", {}),
@@ -83,6 +118,11 @@ def test_no_answer_or_card_shows_peoples_text_unfenced(watched):
         ("list_deals", {}),
         ("search", {"query": MARK}),
         *(("list_records", {"kind": kind}) for kind in SIGNAL.kind_named),
+        *(("get_timeline", {"id": id_}) for id_ in ids.values()),
+        *(
+            ("get_pipeline_totals", {"group_by": by})
+            for by in ("stage", "pipeline", "owner", "product", f"{MARK} Seed")
+        ),
         *(("fetch", {"id": id_}) for id_ in fetched),
     ]
 

@@ -107,7 +107,7 @@ def test_every_sort_pages_in_both_directions_through_ties_and_missing_values(
         assistant.change("update_deal", deal=deal, description="Edited at the same moment")
     shown = {deal: assistant.fetch(deal) for deal in deals}
     comparable = {"name": lambda name: text(name).lower(), "amount": Decimal}
-    sorts = assistant.tools()["list_deals"]["inputSchema"]["properties"]["sort_by"]["enum"]
+    sorts = ["created_at", "updated_at", "name", "amount", "close_date"]
 
     for field, order in itertools.product(sorts, ["asc", "desc"]):
         key = comparable.get(field, str)

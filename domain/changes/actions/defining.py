@@ -59,7 +59,9 @@ def defines_custom_fields(kinds: Sequence[Kind]) -> Action[Any]:
     description = (
         "Give a custom field a type, or change it. Values that records already have must fit."
     )
-    return Action("define_custom_field", description, inputs, plan, need=Need(admin=True))
+    return Action(
+        "define_custom_field", description, inputs, plan, need=Need(admin=True), works_on=kinds
+    )
 
 
 def _converted(holder: Record, field: str, definition: Record) -> Mapping[str, str]:

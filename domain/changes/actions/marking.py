@@ -54,8 +54,15 @@ def archives_and_restores(kinds: Sequence[Kind]) -> list[Action[Any]]:
             "Hide a record from lists, totals and search. Its links stay.",
             _OnRecord,
             setting("true"),
+            works_on=kinds,
         ),
-        Action("restore_record", "Bring an archived record back.", _OnRecord, setting(None)),
+        Action(
+            "restore_record",
+            "Bring an archived record back.",
+            _OnRecord,
+            setting(None),
+            works_on=kinds,
+        ),
     ]
 
 
@@ -76,6 +83,12 @@ def tags_and_untags(kinds: Sequence[Kind]) -> list[Action[Any]]:
         return Plan([Edit(record, dict.fromkeys(map(tag_field, inputs.tags)))])
 
     return [
-        Action("add_tags", "Add tags to a record. Its others stay.", _Tagging, add),
-        Action("remove_tags", "Take tags off a record. Its others stay.", _Tagging, remove),
+        Action("add_tags", "Add tags to a record. Its others stay.", _Tagging, add, works_on=kinds),
+        Action(
+            "remove_tags",
+            "Take tags off a record. Its others stay.",
+            _Tagging,
+            remove,
+            works_on=kinds,
+        ),
     ]

@@ -44,7 +44,7 @@ def merges(kinds: Sequence[Kind]) -> Action[Any]:
     description = (
         "Merge a duplicate into a record: it fills the gaps, and what referred to it moves over."
     )
-    return Action("merge_records", description, inputs, plan)
+    return Action("merge_records", description, inputs, plan, works_on=kinds)
 
 
 def _repointed(referrer: Record, old: str, new: str, records: Records) -> dict[str, str | None]:
