@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from litestar.types import ASGIApp, Message, Receive, Send
+from litestar.utils import normalize_path
 
 from countermand.adapters.settings import LOOPBACK_HOSTS
 from countermand.adapters.web.addresses import address_of
@@ -55,7 +56,8 @@ class Edge:
             description = f"This connector is served at {self._site.origin}."
             return await problem(403, "unknown_host", description).send(send)
         origin = headers.get(b"origin")
-        if origin is not None and scope["path"].startswith(_OPEN_TO_BROWSERS):
+        path = normalize_path(scope["path"])  # As the router will read it.
+        if origin is not None and path.startswith(_OPEN_TO_BROWSERS):
             if not self._accepts(origin.decode("latin-1")):
                 return await problem(403, "origin_not_allowed", "That Origin is not allowed.").send(
                     send
@@ -64,7 +66,7 @@ class Edge:
             if scope["method"] == "OPTIONS":
                 return await Reply(204, headers=_PREFLIGHT).send(send)
         if exceeded := await self._limiter.take(_ceiling(address_of(scope))):
-            if scope["path"] != "/mcp":
+            if path != "/mcp":
                 return await too_many(exceeded).send(send)
             scope.setdefault("state", {})[EXCEEDED] = exceeded
         return await self._app(scope, receive, send)

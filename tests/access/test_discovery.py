@@ -128,6 +128,13 @@ def test_a_foreign_host_or_an_unsafe_origin_is_forbidden(assistant, headers):
     assert assistant.post(headers, json={}).status_code == 403
 
 
+@pytest.mark.parametrize("path", ["//mcp", "/oauth//revoke"])
+def test_extra_slashes_do_not_get_round_the_origin_check(world, http, path):
+    response = http.post(world.site().origin + path, headers={"Origin": "null"})
+
+    assert (response.status_code, response.json()["error"]) == (403, "origin_not_allowed")
+
+
 def test_the_operator_can_narrow_the_origins(make_world):
     assistant = make_world(allowed_origins="https://app.example").connect()
     ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
