@@ -120,7 +120,7 @@ class Gateway:
         if key not in caller.meters:
             rates = self.connector.rates
             caller.meters[key] = Meter(
-                self.engine, self._limiter, rates, caller.connection, workspace
+                self.engine, self._limiter, rates, caller.connection, workspace, caller.largest_plan
             )
         return caller.meters[key]
 

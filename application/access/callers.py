@@ -11,7 +11,7 @@ from countermand.application.engine import Engine
 from countermand.application.ports import View
 from countermand.domain.access.authority import Authority, refusal_for
 from countermand.domain.access.connections import Connection, Consent
-from countermand.domain.access.needs import Need
+from countermand.domain.access.needs import PLANS, Need, PlanName
 from countermand.domain.access.tokens import access_token_stream, evolve_access
 from countermand.domain.events import Actor, fold
 from countermand.domain.refusals import Reason, Refusal
@@ -33,6 +33,11 @@ class Caller(Struct, frozen=True):
         """Whose plan a call is charged under when it gets as far as no workspace."""
         default = self.authorities.get(self.connection.workspace or "")
         return default or next(iter(self.authorities.values()), None)
+
+    @property
+    def largest_plan(self) -> PlanName:
+        plans = (authority.workspace.plan for authority in self.authorities.values())
+        return max(plans, key=PLANS.index, default=PLANS[0])
 
     def authority_in(self, workspace: str) -> Authority:
         if workspace not in self.authorities:

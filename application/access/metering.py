@@ -6,7 +6,7 @@ from countermand.application.engine import Engine, Transaction
 from countermand.application.limiter import Charge, Limiter
 from countermand.domain.access import connections
 from countermand.domain.access.connections import Connection
-from countermand.domain.access.needs import PLANS
+from countermand.domain.access.needs import PLANS, PlanName
 from countermand.domain.access.rates import Counted, Rate
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.refusals import Reason, Refusal
@@ -30,6 +30,7 @@ class Meter:
         rates: Sequence[Rate],
         connection: Connection,
         workspace: Workspace | None,
+        largest_plan: PlanName,
     ) -> None:
         self._engine = engine
         self._limiter = limiter
@@ -37,9 +38,11 @@ class Meter:
         self._workspace = workspace.id if workspace else None
         self._charges: dict[Counted, list[Charge]] = {}
         self._pausing: set[str] = set()
+        plan = workspace.plan if workspace else PLANS[0]
         for rate in rates:
             key = rate.key(connection, self._workspace)
-            allowed = rate.allowed[workspace.plan if workspace else PLANS[0]]
+            # A pause counts across workspaces, so it must leave room for the busiest.
+            allowed = rate.allowed[largest_plan if rate.pauses else plan]
             what = rate.counts if rate.pauses else f"{rate.counts} per {rate.per}"
             self._charges.setdefault(rate.counts, []).append(
                 Charge(key, allowed, rate.seconds, what)

@@ -195,6 +195,22 @@ class TestPause:
         assert "120 changes a day" in refused_change(assistant, "connection_paused")["message"]
         assert world.connect().call("list_records", kind="account")["total_matching"] == 120
 
+    def test_work_on_a_large_plan_is_not_judged_by_another_workspaces_small_one(self, make_world):
+        world = make_world(limit_scale=0.1)
+        world.configure(plan="launch")
+        large = world.new_workspace("Large")
+        world.new_member("Avery", workspace=large)
+        assistant, there = world.connect(), {"workspace_id": large.id}
+        for _ in range(13):
+            assistant.refused("not_found", "fetch", id="deal:1", **there)
+        for _ in range(121):
+            world.clock.advance(minutes=1)
+            new = {"action": "create_account", "fields": {"name": "Alder"}}
+            token = assistant.call("preview_change", **new, **there)["token"]
+            assistant.call("apply_change", token=token, **there)
+
+        assert make_changes(assistant, 1)[0]["status"] == "applied"
+
     def test_working_flat_out_with_one_call_in_three_refused_is_not_a_runaway(
         self, world, assistant
     ):
