@@ -112,6 +112,8 @@ async def remove_member(engine: Engine, actor: Actor, user: str) -> None:
 
     def decide(transaction: Transaction) -> None:
         _revise(transaction, user, lambda _: None)
+        # Of two removals at once, the second must see that it is the last.
+        transaction.watch(lambda e: isinstance(e, MemberEvent) and e.member.user == user)
         is_in_last = len(transaction.view.access.memberships(user)) == 1
         end_connections(
             transaction,

@@ -1,7 +1,11 @@
 """The access decision, through HTTP: each code, each filtered list, and how soon it bites."""
 
+import asyncio
+
 import pytest
 
+from countermand.adapters.bootstrap import operator
+from countermand.application.access.members import remove_member
 from tests.support.assistant import text
 
 CHANGE_TOOLS = {"list_change_actions", "preview_change", "apply_change", "undo_change"}
@@ -166,3 +170,22 @@ class TestSeeingOnlyOwnRecords:
         assistant.change("assign_record", record=deal, owner="me")
 
         blake.refused("not_found", "undo_change", change_id=edit["change_id"])
+
+
+def test_leaving_the_last_two_workspaces_at_once_ends_a_gps_connection(world):
+    other = world.new_workspace("Other")
+    blake = world.new_member("Blake")
+    world.new_member("Blake", workspace=other)
+    assistant = world.connect(blake, connector="gps")
+
+    async def leave_both():
+        await asyncio.gather(
+            *(
+                remove_member(world.engine, operator(w.id), blake.user)
+                for w in (world.workspace, other)
+            )
+        )
+
+    world.run(leave_both())
+
+    assert assistant.request("tools/list").status_code == 401
