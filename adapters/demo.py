@@ -64,7 +64,7 @@ async def _sign_in(system: System, kept_password: str | None) -> tuple[User, str
     password = random_password()
     password_hash = await system.passwords.hash(password)
     if user:
-        await set_password(system.engine, operator(), user.id, password_hash)
+        await set_password(system.engine, operator(), user, password_hash)
     else:
         user = await _first_admin(system, password_hash)
     return user, password

@@ -129,7 +129,7 @@ async def remove(system: System, email: str, workspace: str | None) -> None:
 async def reset_password(system: System, email: str, password_stdin: bool) -> None:
     """Give a person a new password, which ends all their connections."""
     user, password = await find_user(system.engine, email), _password(password_stdin)
-    await set_password(system.engine, operator(), user.id, await system.passwords.hash(password))
+    await set_password(system.engine, operator(), user, await system.passwords.hash(password))
     if not password_stdin:
         click.echo(f"Password: {password}")
 

@@ -52,9 +52,7 @@ async def change_password(visit: Visit) -> AnyResponse:
     user = visit.user
     try:
         await _authenticate(visit, user.email, visit.form.get("current") or "")
-        changed = await set_password(
-            visit.engine, visit.actor(), user.id, await _new_password(visit)
-        )
+        changed = await set_password(visit.engine, visit.actor(), user, await _new_password(visit))
     except Refusal as refusal:
         return visit.page("password", email=user.email, done=None, refusal=refusal)
     await visit.sign_in(changed)
@@ -87,7 +85,8 @@ async def accept_invitation(visit: Visit) -> AnyResponse:
         user = await invitations.accept(visit.engine, actor, secret, name, password_hash)
     except Refusal as refusal:
         return await invitation_page(visit, refusal)
-    await visit.sign_in(user)
+    if user.id != actor.user:  # Renewing a session would carry it past a reset made meanwhile.
+        await visit.sign_in(user)
     return visit.redirect(HOME, done="joined")
 
 

@@ -5,28 +5,26 @@ from countermand.application.engine import Engine, Transaction
 from countermand.domain.access import users
 from countermand.domain.access.users import PasswordChanged, User
 from countermand.domain.events import Actor
-from countermand.domain.refusals import Refusal, not_found
+from countermand.domain.refusals import not_found, refused
 
 
 async def find_user(engine: Engine, email: str) -> User:
     if user := await engine.store.read(lambda view: view.access.user_with_email(email)):
         return user
-    raise _no_such_user()
+    raise not_found("user", "`countermand member add EMAIL` adds one.")
 
 
-async def set_password(engine: Engine, actor: Actor, user: str, password_hash: str) -> User:
-    """Also ends every session and connection that the person has, on every connector."""
+async def set_password(engine: Engine, actor: Actor, user: User, password_hash: str) -> User:
+    """Also ends every session and connection that the person has, on every connector.
+
+    Takes the user as they were when the old password was checked, so that a reset made since stands.
+    """
 
     def decide(transaction: Transaction) -> User:
-        before = transaction.load(user, users.evolve)
-        if before is None:
-            raise _no_such_user()
-        transaction.record(user, [PasswordChanged(password_hash)])
-        end_connections(transaction, user, "The person's password changed.", lambda _: True)
-        return users.with_password(before, password_hash, actor)
+        if transaction.load(user.id, users.evolve) != user:
+            raise refused("The password has just been changed elsewhere.", "Try again.")
+        transaction.record(user.id, [PasswordChanged(password_hash)])
+        end_connections(transaction, user.id, "The person's password changed.", lambda _: True)
+        return users.with_password(user, password_hash, actor)
 
     return await engine.transact(actor, decide)
-
-
-def _no_such_user() -> Refusal:
-    return not_found("user", "`countermand member add EMAIL` adds one.")

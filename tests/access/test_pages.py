@@ -1,5 +1,7 @@
 import pytest
 
+from countermand.adapters.bootstrap import operator
+from countermand.application.access.users import find_user, set_password
 from tests.support.assistant import at_once
 from tests.support.oauth import CLAUDE_CALLBACK, HOSTED_CALLBACK, App, Browser, signed_in
 from tests.support.world import PASSWORD
@@ -14,6 +16,18 @@ def is_signed_in(browser):
 
 def is_connected(assistant):
     return assistant.request("tools/list").status_code == 200
+
+
+def reset_while_hashing(world, monkeypatch, email):
+    """Has the operator reset a password to PASSWORD in the middle of the next request that hashes."""
+    hash_password = world.system.passwords.hash
+
+    async def interrupted(password):
+        user = await find_user(world.engine, email)
+        await set_password(world.engine, operator(), user, await hash_password(PASSWORD))
+        return await hash_password(password)
+
+    monkeypatch.setattr(world.system.passwords, "hash", interrupted)
 
 
 @pytest.fixture
@@ -131,6 +145,15 @@ def test_changing_the_password_ends_every_connection_and_other_session(world, as
     )
     assert elsewhere.sign_in().status == 400
     assert is_signed_in(elsewhere.sign_in(password=NEW_PASSWORD["password"]))
+
+
+def test_a_password_change_under_way_does_not_overwrite_a_reset(world, monkeypatch):
+    browser = signed_in(world, page="/settings/password")
+    reset_while_hashing(world, monkeypatch, "avery@example.com")
+
+    browser.submit("Change password", current=PASSWORD, **NEW_PASSWORD)
+
+    assert (is_signed_in(browser), is_signed_in(signed_in(world))) == (False, True)
 
 
 class TestConnectedApps:
@@ -269,6 +292,16 @@ class TestInvitations:
         assert "casey" not in world.command("member", "list", "--workspace", "Main")
         casey = Browser(world.site().origin).open(link).sign_in("casey@example.com")
         assert "You have joined" in casey.submit("Join").text
+
+    def test_joining_does_not_carry_a_session_past_a_reset(self, world, admin_page, monkeypatch):
+        world.new_member("Casey", workspace=world.new_workspace("Other"))
+        casey = Browser(world.site().origin).open(self.invite(admin_page))
+        casey.sign_in("casey@example.com")
+        reset_while_hashing(world, monkeypatch, "casey@example.com")
+
+        casey.submit("Join", **NEW_PASSWORD)
+
+        assert not is_signed_in(casey)
 
     def test_it_ends_when_withdrawn_after_seven_days_or_with_its_admin(self, world, admin_page):
         def status(link):
