@@ -10,6 +10,7 @@ from countermand.adapters.cli.common import on_store, workspace_option
 from countermand.adapters.cli.display import print_table
 from countermand.application.access.workspaces import (
     NewWorkspace,
+    app_ids,
     configure_workspace,
     create_first_workspace,
     create_workspace,
@@ -100,7 +101,7 @@ async def set_workspace(
     if settings.get("seats") == 0:
         settings["seats"] = None
     if allow_app:
-        settings["allowed_apps"] = None if "any" in allow_app else allow_app
+        settings["allowed_apps"] = None if "any" in allow_app else app_ids(allow_app)
     if modules := dict.fromkeys(enable, True) | dict.fromkeys(disable, False):
         if modules.keys() - (known := _modules(system)).keys():
             raise click.BadParameter(f"choose from {', '.join(known)}.", param_hint="MODULE")

@@ -6,30 +6,21 @@ from typing import Any
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access import invitations
-from countermand.application.access.connections import SCRIPT_APP, manage, standing_connections
+from countermand.application.access.connections import manage, standing_connections
 from countermand.application.access.members import NewMember, Terms, change_member, remove_member
-from countermand.application.access.workspaces import configure_workspace
+from countermand.application.access.workspaces import KNOWN_APPS, app_ids, configure_workspace
 from countermand.application.ports import View
 from countermand.domain.access import connections
-from countermand.domain.access.clients import CHATGPT, CLAUDE
 from countermand.domain.access.members import ROLES
-from countermand.domain.access.redirects import LOOPBACK
 from countermand.domain.access.workspaces import Switch, Workspace
 from countermand.domain.events import Actor
-from countermand.domain.inputs import Inputs, Line
+from countermand.domain.inputs import Inputs
 from countermand.domain.refusals import Reason, Refusal, invalid
-
-_KNOWN_APPS = {
-    CLAUDE.id: "Claude (verified)",
-    CHATGPT.id: "ChatGPT (verified)",
-    LOOPBACK: "Any app on a member's own computer",
-    SCRIPT_APP: "Scripts with a token from the operator",
-}
 
 
 class _Assistants(Inputs):
     assistants: Switch
-    allowed_apps: tuple[Line, ...] | None = None
+    allowed_apps: tuple[str, ...] | None = None
 
 
 async def admin_page(
@@ -51,8 +42,8 @@ async def admin_page(
             "users": view.access.users(members),
             "invitations": [i for i in view.access.invitations(workspace.id) if i.expires_at > now],
             "standing": standing,
-            "apps": _KNOWN_APPS
-            | {a: a for a in (*in_use, *(workspace.allowed_apps or ())) if a not in _KNOWN_APPS},
+            "apps": KNOWN_APPS
+            | {a: a for a in (*in_use, *(workspace.allowed_apps or ())) if a not in KNOWN_APPS},
         }
 
     return visit.page(
@@ -107,8 +98,11 @@ async def _withdraw(visit: Visit, actor: Actor) -> None:
 
 async def _set_assistants(visit: Visit, actor: Actor) -> None:
     form = visit.form
-    typed = (form.get("other_apps") or "").replace(",", " ").lower().split()
-    apps = list(dict.fromkeys([*form.all("app"), *typed])) if form.get("apps") == "listed" else None
+    named = [*form.all("app"), *(form.get("other_apps") or "").replace(",", " ").split()]
+    apps = app_ids(named) if form.get("apps") == "listed" else None
+    workspace, _ = await _administered(visit)
+    if apps is None and set(named) - set(workspace.allowed_apps or ()):
+        raise invalid("allowed apps", "choose “Only these” for the list to count")
     chosen = _Assistants.parse({"assistants": form.get("assistants"), "allowed_apps": apps})
     await configure_workspace(visit.engine, actor, dict(chosen))
 

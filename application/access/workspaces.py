@@ -1,11 +1,13 @@
 """Creating, finding and configuring workspaces."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
+from countermand.application.access.connections import SCRIPT_APP
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.planning import apply_unpreviewed
 from countermand.application.connector import Connector
@@ -13,12 +15,22 @@ from countermand.application.engine import Engine, Transaction, new_id
 from countermand.application.ports import View
 from countermand.domain.access import members, workspaces
 from countermand.domain.access.authority import Authority, refusal_for
+from countermand.domain.access.clients import CHATGPT, CLAUDE
+from countermand.domain.access.redirects import LOOPBACK
 from countermand.domain.access.workspaces import Workspace, WorkspaceCreated
 from countermand.domain.changes.plans import Plan, Records
 from countermand.domain.events import Actor
 from countermand.domain.inputs import Currency, Inputs, Line
-from countermand.domain.refusals import Candidate, Reason, Refusal
+from countermand.domain.refusals import Candidate, Reason, Refusal, invalid
 from countermand.domain.text import match_key
+
+KNOWN_APPS = {
+    CLAUDE.id: "Claude (verified)",
+    CHATGPT.id: "ChatGPT (verified)",
+    LOOPBACK: "Any app on a member's own computer",
+    SCRIPT_APP: "Scripts with a token from the operator",
+}
+_HOST_OR_SCHEME = re.compile(r"(?=.*[.:])[!-.0-~]{1,260}")  # Printable ASCII with no slash.
 
 
 class NewWorkspace(Inputs):
@@ -79,6 +91,15 @@ async def configure_workspace(engine: Engine, actor: Actor, settings: dict[str, 
         )
 
     await engine.transact(actor, decide)
+
+
+def app_ids(typed: Iterable[str]) -> tuple[str, ...]:
+    """For a list of allowed apps, where a name that no app can have would shut out the one meant."""
+    ids = tuple(dict.fromkeys(name.lower() for name in typed))
+    if not all(app in KNOWN_APPS or _HOST_OR_SCHEME.fullmatch(app) for app in ids):
+        kinds = "a host such as vscode.dev, or a scheme such as cursor: with its colon"
+        raise invalid("allowed apps", f"each should be {', '.join(KNOWN_APPS)}, {kinds}")
+    return ids
 
 
 def administered(transaction: Transaction) -> Workspace:

@@ -51,6 +51,12 @@ def test_a_member_who_comes_back_gets_their_records_back(world, assistant):
     assert [found["id"] for found in returned.call("list_deals", owner="me")["deals"]] == [deal]
 
 
+def test_an_allowed_app_is_named_in_any_letter_case(world, assistant):
+    world.command("workspace", "set", "--allow-app", "Script")
+
+    assert assistant.call("list_deals")["total_matching"] == 0
+
+
 def test_mistakes_are_named(world):
     world.new_workspace("Other")
     for command, problem in [
@@ -65,6 +71,7 @@ def test_mistakes_are_named(world):
         ("member remove avery@example.com --workspace Main", "without an admin"),
         ("member remove avery@example.com --workspace Other", "no such member"),
         ("workspace create Third --currency dollars", "currency"),
+        ("workspace set --workspace Main --allow-app cursor", "a host such as"),
         ("token issue --workspace Main --area weather", "should be among accounts"),
     ]:
         assert problem in world.command(*command.split(), exit_code=1), command

@@ -233,6 +233,20 @@ class TestAdminControls:
         admin_page.submit("Save", within="Allowed apps", apps="any")
         assert codes() == [None, None, None]
 
+    def test_a_list_of_apps_that_would_not_do_what_it_seems_to_is_refused(
+        self, assistant, admin_page
+    ):
+        for fields, problem in [
+            ({"apps": "any", "app": "claude"}, "Only these"),
+            ({"apps": "any", "other_apps": "vscode.dev"}, "Only these"),
+            ({"apps": "listed", "other_apps": "https://vscode.dev/"}, "a host such as"),
+            ({"apps": "listed", "other_apps": "cursor"}, "a host such as"),
+        ]:
+            admin_page.submit("Save", within="Allowed apps", **fields)
+            assert problem in admin_page.page.select_one("[role=alert], [role=status]").text
+
+        assert assistant.call("list_deals")["total_matching"] == 0
+
     def test_changing_disconnecting_and_removing_a_member(self, world):
         blake = world.new_member("Blake")
         first, second = world.connect(blake), world.connect(blake)
