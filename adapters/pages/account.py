@@ -32,7 +32,8 @@ async def sign_in_page(visit: Visit) -> AnyResponse:
 async def sign_in(visit: Visit) -> AnyResponse:
     email = (visit.form.get("email") or "").strip()
     try:
-        await visit.sign_in(await _authenticate(visit, email, visit.form.get("password") or ""))
+        wrong = "That email and password do not match."
+        await visit.sign_in(await _authenticate(visit, email, "password", wrong))
     except Refusal as refusal:
         return visit.page("sign_in", email=email, refusal=refusal)
     wanted = visit.query.get("next") or HOME
@@ -51,7 +52,7 @@ async def password_page(visit: Visit) -> AnyResponse:
 async def change_password(visit: Visit) -> AnyResponse:
     user = visit.user
     try:
-        await _authenticate(visit, user.email, visit.form.get("current") or "")
+        await _authenticate(visit, user.email, "current", "That is not your current password.")
         changed = await set_password(visit.engine, visit.actor(), user, await _new_password(visit))
     except Refusal as refusal:
         return visit.page("password", email=user.email, done=None, refusal=refusal)
@@ -90,7 +91,7 @@ async def accept_invitation(visit: Visit) -> AnyResponse:
     return visit.redirect(HOME, done="joined")
 
 
-async def _authenticate(visit: Visit, email: str, password: str) -> User:
+async def _authenticate(visit: Visit, email: str, field: str, if_wrong: str) -> User:
     """Attempts are charged first and refunded on success, so that parallel guesses count too."""
     services, address, account = (
         visit.services,
@@ -106,10 +107,10 @@ async def _authenticate(visit: Visit, email: str, password: str) -> User:
         raise exceeded.as_refusal()
     user = await visit.engine.store.read(lambda view: view.access.user_with_email(email))
     matches = await services.system.passwords.matches(
-        user.password_hash if user else None, password
+        user.password_hash if user else None, visit.form.get(field) or ""
     )
     if user is None or not matches:
-        raise Refusal(Reason.INVALID_INPUT, "That email and password do not match.", "Try again.")
+        raise Refusal(Reason.INVALID_INPUT, if_wrong, "Try again.")
     await services.limiter.give_back(charges)
     return user
 

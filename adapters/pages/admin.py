@@ -69,14 +69,20 @@ async def administer(visit: Visit) -> AnyResponse:
         await _ACTIONS[action](visit, actor)
     except Refusal as refusal:
         return await admin_page(visit, refusal)
+    if all(still.id != workspace.id for still in await _run_by(visit)):
+        return visit.redirect("/settings/apps", done="stepped-down")
     return visit.redirect("/settings/admin", workspace=workspace.id, done="saved")
+
+
+async def _run_by(visit: Visit) -> list[Workspace]:
+    user = visit.user
+    memberships = await visit.engine.store.read(lambda view: view.access.memberships(user.id))
+    return [workspace for workspace, member in memberships if member.role == "admin"]
 
 
 async def _administered(visit: Visit) -> tuple[Workspace, list[Workspace]]:
     """The workspace asked for, and the others that the person is an admin of."""
-    user, wanted = visit.user, visit.query.get("workspace")
-    memberships = await visit.engine.store.read(lambda view: view.access.memberships(user.id))
-    theirs = [workspace for workspace, member in memberships if member.role == "admin"]
+    theirs, wanted = await _run_by(visit), visit.query.get("workspace")
     for workspace in theirs:
         if wanted in (None, workspace.id):
             return workspace, [other for other in theirs if other is not workspace]

@@ -17,6 +17,7 @@ _DONE = {
     "resume": "Resumed. The app works again, with no need to reconnect.",
     "disconnect": "Disconnected. The app's tokens no longer work.",
     "joined": "You have joined the workspace.",
+    "stepped-down": "Saved. You are no longer an admin of that workspace.",
 }
 
 

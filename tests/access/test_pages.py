@@ -129,7 +129,7 @@ def test_pages_cannot_be_framed_or_cached_and_show_peoples_text_as_text(world):
 def test_changing_the_password_ends_every_connection_and_other_session(world, assistant):
     elsewhere, browser = signed_in(world), signed_in(world, page="/settings/password")
     for fields, problem in [
-        (NEW_PASSWORD | {"current": "wrong"}, "do not match"),
+        (NEW_PASSWORD | {"current": "wrong"}, "not your current password"),
         (NEW_PASSWORD | {"current": PASSWORD, "again": "different"}, "differ"),
         ({"current": PASSWORD, "password": "short", "again": "short"}, "from 10 to 200"),
     ]:
@@ -259,6 +259,20 @@ class TestAdminControls:
         page.submit("Remove", within="blake@example.com")
 
         assert not is_connected(second)
+
+    def test_an_admin_who_steps_down_is_told_that_it_worked(self, world, admin_page):
+        world.new_member("Blake", role="admin")
+
+        admin_page.submit("Save", within="avery@example.com", role="member")
+
+        assert (admin_page.status, "no longer an admin" in admin_page.text) == (200, True)
+
+    def test_a_mistake_names_only_what_the_form_shows(self, admin_page):
+        admin_page.submit("Make a link", email="casey@example")
+
+        assert admin_page.page.select_one("[role=alert]").text.strip() == (
+            "Email: should be an email address."
+        )
 
     def test_two_admins_cannot_demote_each_other_into_none(self, world):
         world.new_member("Blake", role="admin")
