@@ -11,9 +11,9 @@ from countermand.adapters.cli.display import print_table
 from countermand.application.access.connections import (
     SCRIPT_APP,
     Standing,
+    connections_reaching,
     issue_token,
     revoke_token,
-    standing_connections,
 )
 from countermand.application.access.users import find_user
 from countermand.application.access.workspaces import find_workspace
@@ -74,12 +74,11 @@ async def issue(
 @workspace_option
 @on_store()
 async def list_tokens(system: System, workspace: str | None) -> None:
-    """List the connections of a workspace's members."""
+    """List the connections that reach a workspace."""
     home = await find_workspace(system.engine, workspace)
 
     def query(view: View) -> list[Standing]:
-        users = [member.user for member in view.access.members(home.id)]
-        return standing_connections(view, users, system.engine.clock())
+        return connections_reaching(view, view.access.members(home.id), system.engine.clock())
 
     print_table(
         ["connection", "connector", "user", "app", "access", "lapses", "paused"],

@@ -6,7 +6,7 @@ from typing import Any
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access import invitations
-from countermand.application.access.connections import manage, standing_connections
+from countermand.application.access.connections import connections_reaching, manage
 from countermand.application.access.members import NewMember, Terms, change_member, remove_member
 from countermand.application.access.workspaces import KNOWN_APPS, app_ids, configure_workspace
 from countermand.application.ports import View
@@ -30,16 +30,12 @@ async def admin_page(
     now = visit.engine.clock()
 
     def query(view: View) -> dict[str, Any]:
-        members = {member.user: member for member in view.access.members(workspace.id)}
-        standing = [
-            found
-            for found in standing_connections(view, members, now)
-            if found.connection.reaches(members[found.user.id])
-        ]
+        members = view.access.members(workspace.id)
+        standing = connections_reaching(view, members, now)
         in_use = [found.connection.app.id for found in standing]
         return {
-            "members": list(members.values()),
-            "users": view.access.users(members),
+            "members": members,
+            "users": view.access.users([member.user for member in members]),
             "invitations": [i for i in view.access.invitations(workspace.id) if i.expires_at > now],
             "standing": standing,
             "apps": KNOWN_APPS

@@ -12,6 +12,7 @@ from countermand.application.engine import Engine, Transaction, new_id, new_secr
 from countermand.application.ports import View
 from countermand.domain.access import connections, members, users
 from countermand.domain.access.connections import Approval, Connection, ConnectionOpened
+from countermand.domain.access.members import Member
 from countermand.domain.access.tokens import AccessTokenIssued, access_token_stream
 from countermand.domain.access.users import User
 from countermand.domain.events import Actor, Event
@@ -148,3 +149,10 @@ def standing_connections(view: View, user_ids: Collection[str], now: datetime) -
     found = view.access.connections(user_ids)
     people, expiries = view.access.users(user_ids), view.access.expiries([c.id for c in found])
     return [Standing(c, people[c.user], expiries[c.id]) for c in found if expiries[c.id] > now]
+
+
+def connections_reaching(view: View, members: Sequence[Member], now: datetime) -> list[Standing]:
+    """The standing connections that act through these memberships of one workspace."""
+    member_of = {member.user: member for member in members}
+    standing = standing_connections(view, member_of, now)
+    return [found for found in standing if found.connection.reaches(member_of[found.user.id])]

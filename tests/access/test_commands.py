@@ -57,6 +57,16 @@ def test_an_allowed_app_is_named_in_any_letter_case(world, assistant):
     assert assistant.call("list_deals")["total_matching"] == 0
 
 
+def test_a_workspaces_connections_are_those_that_reach_it(world):
+    consultant = world.new_member("Casey", workspace=world.new_workspace("Practice"))
+    world.new_member("Casey", via_portal=True)
+    signal, gps = (world.connect(consultant, connector=name) for name in ("signal", "gps"))
+
+    listed = world.command("token", "list", "--workspace", "Main")
+
+    assert (signal.connection in listed, gps.connection in listed) == (False, True)
+
+
 def test_mistakes_are_named(world):
     world.new_workspace("Other")
     for command, problem in [
