@@ -17,14 +17,15 @@ async def find_user(engine: Engine, email: str) -> User:
 async def set_password(engine: Engine, actor: Actor, user: User, password_hash: str) -> User:
     """Also ends every session and connection that the person has, on every connector.
 
-    Takes the user as they were when the old password was checked, so that a reset made since stands.
+    Takes the user as they were when their password was checked, so that a later reset stands.
     """
 
     def decide(transaction: Transaction) -> User:
-        if transaction.load(user.id, users.evolve) != user:
+        before = transaction.load(user.id, users.evolve) or user
+        if actor.user and before != user:
             raise refused("The password has just been changed elsewhere.", "Try again.")
         transaction.record(user.id, [PasswordChanged(password_hash)])
         end_connections(transaction, user.id, "The person's password changed.", lambda _: True)
-        return users.with_password(user, password_hash, actor)
+        return users.with_password(before, password_hash, actor)
 
     return await engine.transact(actor, decide)

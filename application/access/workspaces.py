@@ -94,7 +94,7 @@ async def configure_workspace(engine: Engine, actor: Actor, settings: dict[str, 
 
 
 def app_ids(typed: Iterable[str]) -> tuple[str, ...]:
-    """For a list of allowed apps, where a name that no app can have would shut out the one meant."""
+    """For the allowed apps, where a name that no app can have would shut out the one meant."""
     ids = tuple(dict.fromkeys(name.lower() for name in typed))
     if not all(app in KNOWN_APPS or _HOST_OR_SCHEME.fullmatch(app) for app in ids):
         kinds = "a host such as vscode.dev, or a scheme such as cursor: with its colon"

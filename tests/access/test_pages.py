@@ -19,7 +19,7 @@ def is_connected(assistant):
 
 
 def reset_while_hashing(world, monkeypatch, email):
-    """Has the operator reset a password to PASSWORD in the middle of the next request that hashes."""
+    """Has the operator reset a password to PASSWORD whenever a request stops to hash one."""
     hash_password = world.system.passwords.hash
 
     async def interrupted(password):
@@ -152,6 +152,16 @@ def test_a_password_change_under_way_does_not_overwrite_a_reset(world, monkeypat
     reset_while_hashing(world, monkeypatch, "avery@example.com")
 
     browser.submit("Change password", current=PASSWORD, **NEW_PASSWORD)
+
+    assert (is_signed_in(browser), is_signed_in(signed_in(world))) == (False, True)
+
+
+def test_a_reset_under_way_does_overwrite_a_password_change(world):
+    found = world.run(find_user(world.engine, "avery@example.com"))
+    browser = signed_in(world, page="/settings/password")
+    browser.submit("Change password", current=PASSWORD, **NEW_PASSWORD)
+
+    world.run(set_password(world.engine, operator(), found, found.password_hash))
 
     assert (is_signed_in(browser), is_signed_in(signed_in(world))) == (False, True)
 
