@@ -40,7 +40,8 @@ def _as_json(request: AnyRequest, error: Exception) -> AnyResponse:
     """Clients probe paths such as /.well-known/openid-configuration, and expect JSON."""
     if isinstance(error, HTTPException):
         status = HTTPStatus(error.status_code)
+        headers = [(name.encode(), value.encode()) for name, value in (error.headers or {}).items()]
     else:
         logger.error("A request failed", exc_info=error)
-        status = HTTPStatus.INTERNAL_SERVER_ERROR
-    return problem(status, status.name.lower(), f"{status.phrase}.").as_response()
+        status, headers = HTTPStatus.INTERNAL_SERVER_ERROR, []
+    return problem(status, status.name.lower(), f"{status.phrase}.", *headers).as_response()

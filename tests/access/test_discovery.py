@@ -145,3 +145,9 @@ def test_the_operator_can_narrow_the_origins(make_world):
     ]
 
     assert statuses == [200, 403]
+
+
+def test_a_wrong_method_is_told_the_right_one(world, http):
+    response = http.get(f"{world.site().origin}/oauth/token")
+
+    assert (response.status_code, "POST" in response.headers.get("allow", "")) == (405, True)
