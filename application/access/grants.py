@@ -138,6 +138,12 @@ class Grants:
             access = transaction.load(stream, tokens.evolve_access)
             if access and self._live(transaction, access.connection):
                 transaction.record(stream, [AccessTokenRevoked(access.connection)])
+                # A refresh token would outlast it, so this was the connection's only token.
+                if (
+                    access.expires_at
+                    in transaction.view.access.expiries([access.connection]).values()
+                ):
+                    self._end(transaction, access.connection, "The app revoked its token.")
 
         await self.engine.transact(Actor("a client"), decide)
 

@@ -208,3 +208,14 @@ def test_issuance_rotation_and_revocation_are_events_and_no_secret_is_stored(wor
         *tokens,
     ):
         assert secret.encode() not in kept
+
+
+def test_revoking_a_connections_only_token_ends_the_connection(world, assistant):
+    app = App(world)
+    refreshable = app.connect()
+
+    for token in (assistant.token, refreshable["access_token"]):
+        app.post("/oauth/revoke", token=token)
+
+    listed = app.browser.open("/settings/apps").text
+    assert ("Test app" in listed, "Notebook" in listed) == (False, True)
