@@ -62,6 +62,7 @@ async def consent_page(visit: Visit, refusal: Refusal | None = None) -> AnyRespo
         destination=urlsplit(callback.redirect_uri),
         is_loopback=redirects.is_loopback(callback.redirect_uri),
         asks_to_write=request.asks_to_write,
+        chosen=visit.form,
         memberships=[
             (w, member) for w, member in memberships if visit.site.connector.reaches(member)
         ],

@@ -183,3 +183,15 @@ def test_the_consent_page_does_not_limit_where_its_form_may_lead(world):
 
     assert "form-action" not in policy
     assert "frame-ancestors 'none'" in policy
+
+
+def test_a_refused_consent_form_keeps_the_workspace_and_the_access_chosen(world):
+    other = world.new_workspace("Other")
+    world.new_member("Avery", workspace=other)
+    app = App(world)
+    screen = app.consent_screen().submit("Approve", workspace=other.id, access="write", area=[])
+
+    tokens = app.redeem(query_of(screen.submit("Approve").left_for)["code"]).json()
+
+    listed = app.assistant(tokens).call("list_workspaces")["workspaces"]
+    assert [(w["id"], w["can_change"]) for w in listed if w["is_default"]] == [(other.id, True)]
