@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.support.assistant import at_once
-from tests.support.oauth import CLAUDE_CALLBACK, HOSTED_CALLBACK, App, register, signed_in
+from tests.support.oauth import CLAUDE_CALLBACK, HOSTED_CALLBACK, App, Browser, register, signed_in
 
 
 @pytest.fixture
@@ -281,3 +281,37 @@ class TestOAuthEndpoints:
         ]
 
         assert [answer.status_code for answer in answers] == [201, 201, 429]
+
+    def test_an_ipv6_host_is_counted_by_its_64_and_a_mapped_one_as_ipv4(self, make_world):
+        world = make_world(
+            limit_scale=1, trusted_proxies="127.0.0.1", oauth={"register_per_address": 1}
+        )
+        addresses = [
+            "2001:db8::1",
+            "2001:db8::2",
+            "2001:db8:0:1::1",
+            "192.0.2.1",
+            "::ffff:c000:201",
+        ]
+
+        answers = [
+            register(world, headers={"X-Forwarded-For": address}, redirect_uris=[HOSTED_CALLBACK])
+            for address in addresses
+        ]
+
+        assert [answer.status_code for answer in answers] == [201, 429, 201, 201, 429]
+
+
+@pytest.mark.parametrize(
+    ("address", "email"), [("192.0.2.{}", "avery@example.com"), ("192.0.2.1", "{}@example.com")]
+)
+def test_fifty_sign_ins_may_fail_for_one_account_or_from_one_address(make_world, address, email):
+    browser = Browser(make_world(limit_scale=1, trusted_proxies="127.0.0.1").site().origin).open(
+        "/"
+    )
+
+    def fail(number):
+        browser.http.headers["X-Forwarded-For"] = address.format(number)
+        return browser.sign_in(email.format(number), "wrong").status
+
+    assert [fail(number) for number in range(51)] == [400] * 50 + [429]
