@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.support.assistant import at_once
-from tests.support.oauth import CLAUDE_CALLBACK, HOSTED_CALLBACK, App, register, signed_in
+from tests.support.oauth import CLAUDE_CALLBACK, HOSTED_CALLBACK, App, Browser, register, signed_in
 
 
 @pytest.fixture
@@ -195,6 +195,22 @@ class TestPause:
         assert "120 changes a day" in refused_change(assistant, "connection_paused")["message"]
         assert world.connect().call("list_records", kind="account")["total_matching"] == 120
 
+    def test_work_on_a_large_plan_is_not_judged_by_another_workspaces_small_one(self, make_world):
+        world = make_world(limit_scale=0.1)
+        world.configure(plan="launch")
+        large = world.new_workspace("Large")
+        world.new_member("Avery", workspace=large)
+        assistant, there = world.connect(), {"workspace_id": large.id}
+        for _ in range(13):
+            assistant.refused("not_found", "fetch", id="deal:1", **there)
+        for _ in range(121):
+            world.clock.advance(minutes=1)
+            new = {"action": "create_account", "fields": {"name": "Alder"}}
+            token = assistant.call("preview_change", **new, **there)["token"]
+            assistant.call("apply_change", token=token, **there)
+
+        assert make_changes(assistant, 1)[0]["status"] == "applied"
+
     def test_working_flat_out_with_one_call_in_three_refused_is_not_a_runaway(
         self, world, assistant
     ):
@@ -265,3 +281,37 @@ class TestOAuthEndpoints:
         ]
 
         assert [answer.status_code for answer in answers] == [201, 201, 429]
+
+    def test_an_ipv6_host_is_counted_by_its_64_and_a_mapped_one_as_ipv4(self, make_world):
+        world = make_world(
+            limit_scale=1, trusted_proxies="127.0.0.1", oauth={"register_per_address": 1}
+        )
+        addresses = [
+            "2001:db8::1",
+            "2001:db8::2",
+            "2001:db8:0:1::1",
+            "192.0.2.1",
+            "::ffff:c000:201",
+        ]
+
+        answers = [
+            register(world, headers={"X-Forwarded-For": address}, redirect_uris=[HOSTED_CALLBACK])
+            for address in addresses
+        ]
+
+        assert [answer.status_code for answer in answers] == [201, 429, 201, 201, 429]
+
+
+@pytest.mark.parametrize(
+    ("address", "email"), [("192.0.2.{}", "avery@example.com"), ("192.0.2.1", "{}@example.com")]
+)
+def test_fifty_sign_ins_may_fail_for_one_account_or_from_one_address(make_world, address, email):
+    browser = Browser(make_world(limit_scale=1, trusted_proxies="127.0.0.1").site().origin).open(
+        "/"
+    )
+
+    def fail(number):
+        browser.http.headers["X-Forwarded-For"] = address.format(number)
+        return browser.sign_in(email.format(number), "wrong").status
+
+    assert [fail(number) for number in range(51)] == [400] * 50 + [429]

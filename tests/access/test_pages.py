@@ -1,5 +1,7 @@
 import pytest
 
+from countermand.adapters.bootstrap import operator
+from countermand.application.access.users import find_user, set_password
 from tests.support.assistant import at_once
 from tests.support.oauth import CLAUDE_CALLBACK, HOSTED_CALLBACK, App, Browser, signed_in
 from tests.support.world import PASSWORD
@@ -14,6 +16,18 @@ def is_signed_in(browser):
 
 def is_connected(assistant):
     return assistant.request("tools/list").status_code == 200
+
+
+def reset_while_hashing(world, monkeypatch, email):
+    """Has the operator reset a password to PASSWORD whenever a request stops to hash one."""
+    hash_password = world.system.passwords.hash
+
+    async def interrupted(password):
+        user = await find_user(world.engine, email)
+        await set_password(world.engine, operator(), user, await hash_password(PASSWORD))
+        return await hash_password(password)
+
+    monkeypatch.setattr(world.system.passwords, "hash", interrupted)
 
 
 @pytest.fixture
@@ -115,7 +129,7 @@ def test_pages_cannot_be_framed_or_cached_and_show_peoples_text_as_text(world):
 def test_changing_the_password_ends_every_connection_and_other_session(world, assistant):
     elsewhere, browser = signed_in(world), signed_in(world, page="/settings/password")
     for fields, problem in [
-        (NEW_PASSWORD | {"current": "wrong"}, "do not match"),
+        (NEW_PASSWORD | {"current": "wrong"}, "not your current password"),
         (NEW_PASSWORD | {"current": PASSWORD, "again": "different"}, "differ"),
         ({"current": PASSWORD, "password": "short", "again": "short"}, "from 10 to 200"),
     ]:
@@ -131,6 +145,25 @@ def test_changing_the_password_ends_every_connection_and_other_session(world, as
     )
     assert elsewhere.sign_in().status == 400
     assert is_signed_in(elsewhere.sign_in(password=NEW_PASSWORD["password"]))
+
+
+def test_a_password_change_under_way_does_not_overwrite_a_reset(world, monkeypatch):
+    browser = signed_in(world, page="/settings/password")
+    reset_while_hashing(world, monkeypatch, "avery@example.com")
+
+    browser.submit("Change password", current=PASSWORD, **NEW_PASSWORD)
+
+    assert (is_signed_in(browser), is_signed_in(signed_in(world))) == (False, True)
+
+
+def test_a_reset_under_way_does_overwrite_a_password_change(world):
+    found = world.run(find_user(world.engine, "avery@example.com"))
+    browser = signed_in(world, page="/settings/password")
+    browser.submit("Change password", current=PASSWORD, **NEW_PASSWORD)
+
+    world.run(set_password(world.engine, operator(), found, found.password_hash))
+
+    assert (is_signed_in(browser), is_signed_in(signed_in(world))) == (False, True)
 
 
 class TestConnectedApps:
@@ -210,6 +243,20 @@ class TestAdminControls:
         admin_page.submit("Save", within="Allowed apps", apps="any")
         assert codes() == [None, None, None]
 
+    def test_a_list_of_apps_that_would_not_do_what_it_seems_to_is_refused(
+        self, assistant, admin_page
+    ):
+        for fields, problem in [
+            ({"apps": "any", "app": "claude"}, "Only these"),
+            ({"apps": "any", "other_apps": "vscode.dev"}, "Only these"),
+            ({"apps": "listed", "other_apps": "https://vscode.dev/"}, "a host such as"),
+            ({"apps": "listed", "other_apps": "cursor"}, "a host such as"),
+        ]:
+            admin_page.submit("Save", within="Allowed apps", **fields)
+            assert problem in admin_page.page.select_one("[role=alert], [role=status]").text
+
+        assert assistant.call("list_deals")["total_matching"] == 0
+
     def test_changing_disconnecting_and_removing_a_member(self, world):
         blake = world.new_member("Blake")
         first, second = world.connect(blake), world.connect(blake)
@@ -222,6 +269,20 @@ class TestAdminControls:
         page.submit("Remove", within="blake@example.com")
 
         assert not is_connected(second)
+
+    def test_an_admin_who_steps_down_is_told_that_it_worked(self, world, admin_page):
+        world.new_member("Blake", role="admin")
+
+        admin_page.submit("Save", within="avery@example.com", role="member")
+
+        assert (admin_page.status, "no longer an admin" in admin_page.text) == (200, True)
+
+    def test_a_mistake_names_only_what_the_form_shows(self, admin_page):
+        admin_page.submit("Make a link", email="casey@example")
+
+        assert admin_page.page.select_one("[role=alert]").text.strip() == (
+            "Email: should be an email address."
+        )
 
     def test_two_admins_cannot_demote_each_other_into_none(self, world):
         world.new_member("Blake", role="admin")
@@ -269,6 +330,16 @@ class TestInvitations:
         assert "casey" not in world.command("member", "list", "--workspace", "Main")
         casey = Browser(world.site().origin).open(link).sign_in("casey@example.com")
         assert "You have joined" in casey.submit("Join").text
+
+    def test_joining_does_not_carry_a_session_past_a_reset(self, world, admin_page, monkeypatch):
+        world.new_member("Casey", workspace=world.new_workspace("Other"))
+        casey = Browser(world.site().origin).open(self.invite(admin_page))
+        casey.sign_in("casey@example.com")
+        reset_while_hashing(world, monkeypatch, "casey@example.com")
+
+        casey.submit("Join", **NEW_PASSWORD)
+
+        assert not is_signed_in(casey)
 
     def test_it_ends_when_withdrawn_after_seven_days_or_with_its_admin(self, world, admin_page):
         def status(link):
