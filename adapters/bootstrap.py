@@ -10,6 +10,7 @@ from typing import get_args
 from countermand.adapters.passwords import Passwords
 from countermand.adapters.settings import Settings
 from countermand.adapters.store.store import SqliteStore
+from countermand.adapters.workbooks import open_workbook
 from countermand.application.changes.jobs import Jobs
 from countermand.application.connector import Call, Connector
 from countermand.application.engine import Engine
@@ -76,7 +77,11 @@ def open_system(
         by_name = {connector.name: connector for connector in connectors}
         sources = {source.name: source for c in connectors for source in c.sources}
         yield System(
-            settings, store, Engine(store, clock, kinds, sources), by_name, passwords or Passwords()
+            settings,
+            store,
+            Engine(store, clock, kinds, sources, open_workbook),
+            by_name,
+            passwords or Passwords(),
         )
 
 

@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 from countermand.application.ports import Append, Clock, Conflict, NewEvent, Store, View, Watch
 from countermand.application.sources import Source
 from countermand.domain.access.rates import Counted
+from countermand.domain.changes.importing.sheets import OpenWorkbook
 from countermand.domain.changes.kinds import Kinds
 from countermand.domain.events import Actor, Event, Evolve, Recorded, State, fold
 from countermand.domain.refusals import unavailable
@@ -95,6 +96,7 @@ class Engine:
     clock: Clock
     kinds: Kinds
     sources: Mapping[str, Source]
+    open_workbook: OpenWorkbook
     in_flight: set[str] = field(default_factory=set)
     """The keys of the requests that this process is carrying out."""
     _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
@@ -106,6 +108,7 @@ class Engine:
         *,
         turn: str | None = None,
         toll: Toll | None = None,
+        is_long: bool = False,
     ) -> T:
         """Commits what `decide` records. It may run several times, so it has no side effects.
 
@@ -116,7 +119,7 @@ class Engine:
             try:
                 async with self._turns.setdefault(turn, asyncio.Lock()) if turn else nullcontext():
                     result, append, cost = await self.store.read(
-                        partial(self._attempt, actor, decide)
+                        partial(self._attempt, actor, decide), is_long=is_long
                     )
                     await self._commit(append, cost, toll)
                     return result

@@ -94,8 +94,11 @@ class Conflict(Exception):
 
 
 class Store(Protocol):
-    async def read(self, query: Callable[[View], T]) -> T:
-        """Runs the query, which must have no side effects: it may be stopped and run again."""
+    async def read(self, query: Callable[[View], T], *, is_long: bool = False) -> T:
+        """Runs the query, which must have no side effects: it may be stopped and run again.
+
+        One that computes for long between look-ups says so, and never starts on the event loop.
+        """
 
     async def append(self, append: Append) -> None:
         """Returns once the events are durable and the read models have all of the log."""

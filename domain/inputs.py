@@ -108,7 +108,7 @@ def _problem(detail: ErrorDetails) -> str:
     return re.sub("^(Value error,|Input|String|List|Dictionary) ", "", detail["msg"])
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     if found := _CONTROL_CHARACTER.search(text):
         raise ValueError(f"holds the control character U+{ord(found[0]):04X}")
     return text
@@ -117,7 +117,7 @@ def _printable(text: str) -> str:
 def _single_line(text: str) -> str:
     if "\n" in text or "\r" in text:
         raise ValueError("should be a single line")
-    return _printable(text)
+    return printable(text)
 
 
 def _decoded(given: object) -> object:
@@ -176,7 +176,7 @@ def _trimmed(max_length: int) -> StringConstraints:
 
 
 Line = Annotated[str, _trimmed(MAX_LINE_LENGTH), AfterValidator(_single_line)]
-Prose = Annotated[str, _trimmed(MAX_TEXT_LENGTH), AfterValidator(_printable)]
+Prose = Annotated[str, _trimmed(MAX_TEXT_LENGTH), AfterValidator(printable)]
 EmailAddress = Annotated[Line, AfterValidator(_email)]
 Currency = Annotated[str, AfterValidator(_currency)]
 IsoDay = Annotated[date, BeforeValidator(_iso_day)]

@@ -44,6 +44,7 @@ from countermand.domain.changes.fields import (
 from countermand.domain.changes.importing.columns import Headings, Vocabulary
 from countermand.domain.changes.importing.draft import ImportDraft
 from countermand.domain.changes.importing.importer import Importer
+from countermand.domain.changes.importing.offering import imports
 from countermand.domain.changes.importing.problems import quoted
 from countermand.domain.changes.importing.references import add_created
 from countermand.domain.changes.kinds import ARCHIVED, PERSON, Kind
@@ -156,6 +157,7 @@ __all__ = [
     "creates",
     "defines_custom_fields",
     "fence",
+    "imports",
     "invalid",
     "is_id",
     "kind_of",

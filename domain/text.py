@@ -51,6 +51,9 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def as_cell(text: str) -> str:
-    """The text in a form that a spreadsheet shows and does not run as a formula."""
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+    """The text in a form that a spreadsheet shows and does not run as a formula.
+
+    Text that already looks so protected gets another apostrophe, so that an import can tell.
+    """
+    is_formula = re.match(r"'*\s*[-=+@]|[\t\r]", text)
     return f"'{text}" if is_formula and not re.fullmatch(r"-\d+(\.\d+)?", text) else text

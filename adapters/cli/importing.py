@@ -1,6 +1,6 @@
 """countermand import."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, get_args
@@ -20,13 +20,14 @@ from countermand.adapters.cli.display import plain
 from countermand.adapters.cli.workspaces import workspace_or_first
 from countermand.adapters.settings import Settings
 from countermand.adapters.store.files import LOG_FILE
+from countermand.adapters.workbooks import open_workbook
 from countermand.application.access.workspaces import NewWorkspace
 from countermand.application.connector import Connector
-from countermand.domain.changes.importing.delimited import read_table
+from countermand.domain.changes.importing.files import Reading, read_file
 from countermand.domain.changes.importing.importer import Importer
-from countermand.domain.changes.importing.problems import BadRows, too_large, unreadable
+from countermand.domain.changes.importing.problems import BadRows
 from countermand.domain.changes.importing.rehearsal import NoRecords
-from countermand.domain.changes.importing.table import MAX_BYTES, DateOrder, DecimalMark, Import
+from countermand.domain.changes.importing.table import MAX_BYTES, DateOrder, DecimalMark
 
 
 @click.command("import")
@@ -44,6 +45,7 @@ from countermand.domain.changes.importing.table import MAX_BYTES, DateOrder, Dec
 @click.option("--currency", metavar="CODE", help="Of amounts whose currency the file leaves open.")
 @click.option("--separator", metavar="CHARACTER", help="If not a comma, semicolon, tab or bar.")
 @click.option("--encoding", default="utf-8", show_default=True, help="Such as cp1252 or utf-16.")
+@click.option("--sheet", metavar="NAME", help="Which of a workbook's sheets.")
 @yes_option
 @workspace_option
 @data_option
@@ -51,18 +53,14 @@ def import_(
     file: BinaryIO,
     kind: str,
     maps: Sequence[str],
-    separator: str | None,
-    encoding: str,
     yes: bool,
     workspace: str | None,
     data: Path | None,
-    **spellings: str | None,
+    **options: str | None,
 ) -> None:
-    """Import a CSV file as one change, which is previewed and can be undone."""
-    connector, importer = _importer_of(kind)
+    """Import a CSV or xlsx file as one change, which is previewed and can be undone."""
+    connector, importer = importer_of(kind)
     mapping = _mapping(maps)
-    if separator is not None and (len(separator) != 1 or separator in '"\r\n '):
-        raise click.BadParameter("should be one character.", param_hint="--separator")
 
     def rehearse() -> None:
         currency = NewWorkspace.model_fields["currency"].default
@@ -79,14 +77,15 @@ def import_(
 
     # A refused file leaves nothing behind, so it is tried before a store or a workspace is made.
     with errors_as_messages(), _bad_rows_by_line():
-        inputs = _read(importer, _text_of(file, encoding), separator, mapping, spellings)
+        reading = Reading.parse({"mapping": mapping, **options})
+        inputs = read_file(importer, file.read(MAX_BYTES + 1), reading, open_workbook)
         given: dict[str, Any] = {"data": data} if data else {}
         if is_new_store := not (Settings(**given).data / LOG_FILE).exists():
             rehearse()
     run(data=data)
 
 
-def _importer_of(kind: str) -> tuple[Connector, Importer]:
+def importer_of(kind: str) -> tuple[Connector, Importer]:
     offered = {i.kind.name: (c, i) for c in installed_connectors() for i in c.importers}
     if kind not in offered:
         raise click.BadParameter(f"choose from {', '.join(offered)}.", param_hint="--kind")
@@ -103,34 +102,6 @@ def _mapping(maps: Sequence[str]) -> dict[str, str]:
         if mapping.setdefault(column, field) != field:
             raise click.UsageError(f"{column!r} is mapped twice.")
     return mapping
-
-
-def _text_of(file: BinaryIO, encoding: str) -> str:
-    content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise too_large(MAX_BYTES, "bytes")
-    try:
-        return content.decode(encoding)
-    except LookupError:
-        raise click.BadParameter("is not a known encoding.", param_hint="--encoding") from None
-    except UnicodeError as error:
-        raise unreadable(
-            f"The file is not {encoding} text",
-            "Save it as CSV UTF-8, or name its encoding: --encoding cp1252 for Excel's plain CSV"
-            " in western Europe and the Americas, --encoding utf-16 for its Unicode Text.",
-            str(error),
-        ) from None
-
-
-def _read(
-    importer: Importer,
-    text: str,
-    separator: str | None,
-    mapping: Mapping[str, str],
-    spellings: Mapping[str, str | None],
-) -> Import:
-    table = read_table(text, importer.vocabulary.knowing(mapping), separator)
-    return importer.without_skipped(Import.parse({"table": table, "mapping": mapping, **spellings}))
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import click
 from countermand import __version__
 from countermand.adapters.cli.activity import activity
 from countermand.adapters.cli.changes import change, jobs, undo
+from countermand.adapters.cli.exporting import export
 from countermand.adapters.cli.importing import import_
 from countermand.adapters.cli.members import member
 from countermand.adapters.cli.replaying import log, projections
@@ -18,6 +19,7 @@ from countermand.adapters.cli.workspaces import workspace
         activity,
         change,
         demo,
+        export,
         import_,
         jobs,
         log,

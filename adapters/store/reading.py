@@ -87,6 +87,10 @@ class Readers:
             return query(self._shared)
         except OutOfTime:
             self._end_shared()
+        return await self.read_on_worker(query, acknowledged)
+
+    async def read_on_worker(self, query: Callable[[View], T], acknowledged: int) -> T:
+        loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._workers, self._read_at_leisure, query, acknowledged)
 
     def close(self) -> None:

@@ -41,8 +41,9 @@ class SqliteStore:
         self._committing: asyncio.Task[None] | None = None
         self._acknowledged = 0
 
-    async def read(self, query: Callable[[View], T]) -> T:
-        return await self._readers.read(query, self._acknowledged)
+    async def read(self, query: Callable[[View], T], *, is_long: bool = False) -> T:
+        read = self._readers.read_on_worker if is_long else self._readers.read
+        return await read(query, self._acknowledged)
 
     async def append(self, append: Append) -> None:
         if len(self._waiting) >= MAX_WAITING_APPENDS:

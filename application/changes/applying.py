@@ -1,5 +1,6 @@
 """Previewing a change and applying it. Assistants and people take this same path."""
 
+import asyncio
 from collections.abc import Mapping
 from datetime import datetime
 from itertools import islice
@@ -48,6 +49,8 @@ async def preview(call: Call, action: AnyAction, fields: object) -> Preview:
     """Plans the change and keeps the plan under a token. No record changes."""
     call.authority.check(action.need.for_writing())
     inputs = action.inputs.parse(fields)
+    if action.intake:
+        inputs = await asyncio.to_thread(action.intake.read, inputs, call.engine.open_workbook)
     token = new_secret(f"{call.connector.name}_pv_")
     change = change_of(token)
 
@@ -74,7 +77,8 @@ async def preview(call: Call, action: AnyAction, fields: object) -> Preview:
         expires_at = transaction.now + PREVIEW_LIFETIME
         return Preview(token, expires_at, action.name, card, editable_fields(action, card))
 
-    return await call.transact(decide)
+    is_long = action.background == "if_large"
+    return await call.engine.transact(call.actor, decide, toll=call.toll, is_long=is_long)
 
 
 async def apply(

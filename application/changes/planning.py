@@ -81,7 +81,7 @@ def plan_again(
     reader = Reader(transaction, call.lens(transaction.view), change, previewed.at, shown.meanings)
 
     def plan(fields: Mapping[str, Any], skip: Collection[int] | None) -> Planned:
-        inputs = action.inputs.parse(fields)
+        inputs = action.planned_inputs.parse(fields)
         return plan_with(
             transaction, reader, lambda r: action.plan(inputs, r), shown.card.items, skip
         )

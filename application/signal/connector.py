@@ -4,7 +4,7 @@ from typing import Any
 
 from countermand.application.kit import Call, Condition, Lens, standard_connector
 from countermand.application.signal.deals import LIST_DEALS, PIPELINE_TOTALS, WON_DEALS
-from countermand.domain.kit import CUSTOM_FIELD, Record, fence
+from countermand.domain.kit import CUSTOM_FIELD, Record, fence, imports
 from countermand.domain.signal.actions import ACTIONS, first_pipeline
 from countermand.domain.signal.call_offs import CALL_OFF
 from countermand.domain.signal.importers import IMPORTERS
@@ -28,7 +28,7 @@ SIGNAL = standard_connector(
     "signal",
     "Signal",
     kinds=[*ARCHIVABLE, PIPELINE, STAGE, CUSTOM_FIELD, COMPANY, REPORT, CALL_OFF],
-    actions=ACTIONS,
+    actions=[*ACTIONS, imports(IMPORTERS)],
     more_tools=[LIST_DEALS, PIPELINE_TOTALS],
     shortcuts=("owner", "account"),
     on_timelines=[NOTE, ACTIVITY, TASK],

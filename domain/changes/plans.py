@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from countermand.domain.access.needs import Need, PlanName
 from countermand.domain.changes.conditions import Condition, Grouping, Tally
+from countermand.domain.changes.importing.sheets import OpenWorkbook
 from countermand.domain.changes.kinds import Kind, Kinds
 from countermand.domain.changes.records import Record, Values
 from countermand.domain.inputs import Inputs
@@ -132,6 +133,14 @@ class Batch(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
+class Intake:
+    """Turns inputs that hold a file into those that are planned and logged, before the preview."""
+
+    read: Callable[[Any, OpenWorkbook], Inputs]
+    gives: type[Inputs]
+
+
+@dataclass(frozen=True)
 class Action(Generic[InputsT]):
     name: str
     description: str
@@ -148,6 +157,12 @@ class Action(Generic[InputsT]):
     """Completes the plan in its job, with results that were not worked out for the card."""
     listed: bool = True
     """Offered by name. One that is not listed serves a command of its own, as import does."""
+
+    intake: Intake | None = None
+
+    @property
+    def planned_inputs(self) -> type[Inputs]:
+        return self.intake.gives if self.intake else self.inputs
 
     def plan_one(self, inputs: InputsT, records: Records) -> Plan:
         """For building on an action that is not a batch."""

@@ -58,6 +58,7 @@ from countermand.domain.signal.stages import (
 )
 
 MAX_STAGES_PER_PIPELINE = 100
+DEFINE_CUSTOM_FIELD = defines_custom_fields(CUSTOMISABLE)
 _KEEPS_DIRECTORY = replace(COMPANY.need, admin=True)
 _CONFIGURES_DEALS = replace(DEALS, admin=True)
 
@@ -216,7 +217,7 @@ ACTIONS: Sequence[AnyAction] = [
     *archives_and_restores(ARCHIVABLE),
     merges(CUSTOMISABLE),
     bulk_updates(WORKED_ON),
-    defines_custom_fields(CUSTOMISABLE),
+    DEFINE_CUSTOM_FIELD,
     CREATE_SALES_REPORT,
     *CALL_OFF_ACTIONS,
 ]

@@ -12,6 +12,7 @@ from countermand.domain.kit import (
     Records,
     add_created,
     counted,
+    is_id,
     match_key,
     quoted,
 )
@@ -143,6 +144,8 @@ class _Board:
         if len(named) > 1:
             ids = ", ".join(pipeline.id for pipeline in named)
             raise _Unplaced("pipeline", f"{quoted(name)} could be any of {ids}; put its id instead")
+        if not named and is_id(name):
+            raise _Unplaced("pipeline", f"no pipeline has the id {quoted(name)}")
         if not named:
             created = Create(self._records.new_id(PIPELINE), {"name": name})
             self.new_pipelines.append(created)

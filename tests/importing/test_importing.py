@@ -28,7 +28,7 @@ def test_deals_come_with_the_accounts_stages_and_owners_they_name(desk):
         "ALDER A1,Alder,Avery Admin,Closed Lost,lost,0.00,USD,2026-03-25",
         "Deal b2,,Zoë Müller,Engaging,open,,,",
     ]
-    assert desk.custom() == {"product": "Basic"}
+    assert desk.values("product") == ["Basic", "Pro", "Pro"]
     assert 'Column "close_value" → amount' in output
     assert "Will create 1 account: Alder." in output
     assert "Will create 2 stages: Closed Lost (lost), Engaging (open)." in output
@@ -153,7 +153,7 @@ def test_a_row_that_cannot_be_taken_at_its_word_is_refused(desk, kind, content, 
     assert expected in desk.refused(content, kind=kind)
 
 
-def test_assistants_are_not_offered_the_import(assistant):
+def test_assistants_are_not_offered_the_commands_own_action(assistant):
     assistant.refused("invalid_input", "preview_change", action="import_deals", fields={})
 
 

@@ -82,6 +82,7 @@ ACTION_EXAMPLES = {
         "set": {"amount": 1},
     },
     "define_custom_field": {"applies_to": "deal", "name": "Seats", "type": "number"},
+    "import_records": {"kind": "deal", "csv": "name,account,tags\nNew,Seed,Hot\n"},
     "create_sales_report": {},
     "create_call_off": {"name": "New", "deal": "Seed"},
     "update_call_off": {"call_off": "Seed", "amount": 5},

@@ -1,62 +1,113 @@
 """Turns cells into stored values, held to the same rules as any other input."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from countermand.domain.changes.fields import Amount, Day, Field, Identifier, LongText, Text
+from countermand.domain.changes.fields import (
+    Amount,
+    Choice,
+    Day,
+    Field,
+    Flag,
+    Identifier,
+    LongText,
+    Number,
+    Text,
+)
 from countermand.domain.changes.importing.amounts import with_currencies
+from countermand.domain.changes.importing.columns import Headings, Vocabulary
 from countermand.domain.changes.importing.dates import date_readings
 from countermand.domain.changes.importing.draft import ImportDraft
 from countermand.domain.changes.importing.numbers import number_readings
 from countermand.domain.changes.importing.problems import listed, quoted
 from countermand.domain.changes.importing.spellings import read_either_way
-from countermand.domain.changes.importing.table import Column, Import
-from countermand.domain.changes.kinds import CUSTOM_PREFIX
+from countermand.domain.changes.importing.table import Choices, Column
+from countermand.domain.changes.importing.tags import TAGS
+from countermand.domain.changes.kinds import CUSTOM_PREFIX, Kind
+from countermand.domain.changes.records import Record
+from countermand.domain.text import match_key
 
+TRUTHS = {"true": "yes, y, 1, x, on, checked, archived", "false": "no, n, 0, off, unchecked"}
 _NO_VALUE = frozenset({"n/a", "#n/a", "null", "\\n", "-", "--", "\u2013", "\u2014"})
 # Among names, these could be North America or someone called Nan.
 _NO_FIGURE = _NO_VALUE | {"na", "nan", "nat", "none", "tbd"}
 # How exports keep a spreadsheet from running a cell as a formula, or dropping its leading zeros.
-_PROTECTED = re.compile(r"""'([-=+@].*)|="([^"]*)\"""", re.DOTALL)
+_PROTECTED = re.compile(r"""'('*\s*[-=+@].*)|="([^"]*)\"""", re.DOTALL)
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+")
 
 
-def read_text(draft: ImportDraft, columns: Mapping[str, Column]) -> None:
+def fields_of(kind: Kind, names: Iterable[str], defined: Mapping[str, Record]) -> dict[str, Field]:
+    """The type of each column. One that is no field, such as a currency, holds a line of text."""
+
+    def field_of(name: str) -> Field:
+        match defined[name].values if name in defined else {}:
+            case {"type": "number"}:
+                return Number(name)
+            case {"type": "date"}:
+                return Day(name)
+            case {"type": "checkbox"}:
+                return Flag(name)
+            case {"type": "choice", "options": options}:
+                return Choice(name, options=tuple(options.splitlines()))
+        is_long = name == TAGS or name.startswith(CUSTOM_PREFIX)
+        return kind.declared.get(name) or (LongText(name) if is_long else Field(name))
+
+    return {name: field_of(name) for name in names}
+
+
+def read_text(
+    draft: ImportDraft,
+    columns: Mapping[str, Column],
+    fields: Mapping[str, Field],
+    vocabulary: Vocabulary,
+) -> None:
     """Fills the draft from the columns. Dates and numbers stay as written for now."""
     for name, column in columns.items():
-        field = _field(draft, name)
+        field = fields[name]
         draft.values[name] = [cell.strip() or None for cell in column.cells]
         if type(field) not in (Text, LongText):
-            _drop_placeholders(draft, name, _NO_FIGURE if _is_figure(field) else _NO_VALUE)
+            _drop_placeholders(draft, name, _placeholders(field))
         if not _is_figure(field):
-            draft.values[name] = draft.read(name, _text_reader(field))
+            other_words = vocabulary.fields.get(name, Headings()).options
+            draft.values[name] = draft.read(name, _text_reader(field, other_words))
 
 
-def read_figures(draft: ImportDraft, inputs: Import) -> None:
+def read_figures(
+    draft: ImportDraft, columns: Mapping[str, Column], fields: Mapping[str, Field], inputs: Choices
+) -> None:
     """Comes after matching, because an amount with no currency keeps the one its record has."""
-    for field in draft.kind.fields:
-        if field.name not in draft.values:
-            continue
+    for name, field in fields.items():
         if isinstance(field, Day):
-            days = read_either_way(draft, field.name, date_readings, "--dates", inputs.dates)
-            draft.values[field.name] = days
-        elif isinstance(field, Amount):
-            figures = _figures(draft, field, inputs)
-            draft.values[field.name] = with_currencies(draft, field.name, figures, inputs.currency)
+            draft.values[name] = read_either_way(
+                draft, name, date_readings, "--dates", inputs.dates
+            )
         elif field.numeric:
-            figures = _figures(draft, field, inputs)
-            draft.values[field.name] = [None if f is None else str(f) for f in figures]
+            figures = _figures(draft, field, columns[name].typed, inputs)
+            draft.values[name] = (
+                with_currencies(draft, name, figures, inputs.currency)
+                if isinstance(field, Amount)
+                else [None if figure is None else str(figure) for figure in figures]
+            )
 
 
-def _field(draft: ImportDraft, name: str) -> Field:
-    """A column that is no field of the kind, such as a currency, holds a line of text."""
-    is_stored = name in draft.kind.declared or name.startswith(CUSTOM_PREFIX)
-    return draft.kind.field(name) if is_stored else Field(name)
+def is_placeholder(cell: str) -> bool:
+    return cell.lower() in _NO_VALUE
+
+
+def unprotected(cell: str) -> str:
+    protected = _PROTECTED.fullmatch(cell)
+    return (protected[1] or protected[2]) if protected else cell
+
+
+def _placeholders(field: Field) -> frozenset[str]:
+    if isinstance(field, Choice):
+        return _NO_VALUE - set(map(match_key, field.options))
+    return _NO_FIGURE if _is_figure(field) else _NO_VALUE
 
 
 def _is_figure(field: Field) -> bool:
@@ -70,12 +121,15 @@ def _drop_placeholders(draft: ImportDraft, name: str, placeholders: frozenset[st
         draft.notes.append(f"Read as blank in {quoted(draft.headings[name])}: {cells}.")
 
 
-def _text_reader(field: Field) -> Callable[[str], str | None]:
+def _text_reader(field: Field, other_words: Mapping[str, str]) -> Callable[[str], str | None]:
     check = _checker(field.accepts)
+    if isinstance(field, Flag):
+        check = _chooser(list(TRUTHS), TRUTHS)
+    elif isinstance(field, Choice):
+        check = _chooser(field.options, other_words)
 
     def read(cell: str) -> str | None:
-        if protected := _PROTECTED.fullmatch(cell):
-            cell = protected[1] or protected[2]
+        cell = unprotected(cell)
         if isinstance(field, Identifier) and _ROUNDED_ID.fullmatch(cell):
             raise ValueError("is an id that a spreadsheet has rounded; export the file again")
         if not (cell.isprintable() or isinstance(field, LongText)):
@@ -85,8 +139,32 @@ def _text_reader(field: Field) -> Callable[[str], str | None]:
     return read
 
 
-def _figures(draft: ImportDraft, field: Field, inputs: Import) -> list[Decimal | None]:
+def _chooser(options: Sequence[str], other_words: Mapping[str, str]) -> Callable[[Any], str]:
+    meanings = {
+        _spaced(word): option for option, words in other_words.items() for word in words.split(",")
+    } | {match_key(option): option for option in options}
+
+    def choose(cell: str) -> str:
+        if option := meanings.get(match_key(cell)) or meanings.get(_spaced(cell)):
+            return option
+        raise ValueError(f"should be one of: {listed(list(options), 40)}")
+
+    return choose
+
+
+def _spaced(word: str) -> str:
+    return match_key(re.sub("[-_]", " ", word))
+
+
+def _figures(draft: ImportDraft, field: Field, typed: str, inputs: Choices) -> list[Decimal | None]:
+    """A workbook's own numbers have no spelling, so they neither settle a column nor follow it."""
+    cells = draft.values[field.name]
+    exact = {row: cell for row, cell in draft.filled(field.name) if typed[row : row + 1] == "1"}
+    draft.values[field.name] = [None if row in exact else cell for row, cell in enumerate(cells)]
     figures = read_either_way(draft, field.name, number_readings, "--decimal", inputs.decimal)
+    draft.values[field.name] = cells
+    for row, cell in exact.items():
+        figures[row] = Decimal(cell.partition(" ")[0])
     check = cache(_checker(field.accepts))
     for row, cell in draft.filled(field.name):
         try:

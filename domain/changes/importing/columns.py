@@ -3,16 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from countermand.domain.changes.importing.currencies import currencies_meant, currency_in
 from countermand.domain.changes.importing.problems import listed, quoted, unreadable
 from countermand.domain.changes.importing.table import Column
 from countermand.domain.changes.kinds import CUSTOM_PREFIX, MAX_CUSTOM_NAME_LENGTH, custom_field
+from countermand.domain.changes.records import is_id
 from countermand.domain.text import match_key
 
 CUSTOM, SKIP = "custom", "skip"
+OWN_ID = "id"
+"""The column of an export that holds each record's id in the store that it came from."""
 NAME_PARTS = ("first_name", "last_name")
 _CHOSEN, _USUAL, _POSSIBLE = range(3)
 
@@ -24,6 +27,8 @@ class Headings:
     usual: str = ""
     possible: str = ""
     """These count only in a file that has none of the usual ones."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    """For a choice, other words for each of its options, parted by commas."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +36,13 @@ class Vocabulary:
     fields: Mapping[str, Headings]
     prefixes: Sequence[str] = ()
     """Words for the record itself, which may come before any heading: `Deal - Title`."""
+    whole_name: str = "name"
+    """The field that a first and a last name make up."""
 
     def recognise(self, heading: str) -> tuple[int, str] | None:
         """How weak the heading's claim to a field is, and the field."""
+        if heading.startswith(CUSTOM_PREFIX):
+            return None
         if found := self._claims.get(heading_key(heading)):
             return found
         if sign := currency_in(heading):
@@ -90,16 +99,16 @@ def map_columns(
     claims: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for index, column in enumerate(columns):
         claim = (_CHOSEN, chosen[index]) if index in chosen else None
-        claim = claim or (vocabulary.recognise(column.heading) if any(column.cells) else None)
+        claim = claim or (_claim(column, vocabulary) if any(column.cells) else None)
         if claim and claim[1] not in (CUSTOM, SKIP):
             claims[claim[1]].append((claim[0], index))
     taken = {field: _strongest(field, rivals, columns) for field, rivals in claims.items()}
-    _settle_name(taken, chosen, columns)
+    _settle_name(vocabulary.whole_name, taken, chosen, columns)
     _settle_currency(taken, chosen, columns)
     fields = {index: field for field, index in taken.items()}
     mapped: dict[str, Column] = {}
     for index, column in enumerate(columns):
-        if chosen.get(index) != SKIP:
+        if index in fields or (chosen.get(index) != SKIP and any(column.cells)):
             mapped[fields.get(index) or _custom_name(column, index, mapped)] = column
     return mapped
 
@@ -109,10 +118,16 @@ def describe(mapped: Mapping[str, Column]) -> Iterable[str]:
     for field, column in mapped.items():
         if not field.startswith(CUSTOM_PREFIX):
             yield f"Column {quoted(column.heading)} → {field}"
-        elif any(column.cells):
+        else:
             custom.append(field.removeprefix(CUSTOM_PREFIX))
     if custom:
         yield f"Kept as custom fields: {listed(custom, 50)}."
+
+
+def _claim(column: Column, vocabulary: Vocabulary) -> tuple[int, str] | None:
+    if heading_key(column.heading) == OWN_ID and all(map(is_id, filter(None, column.cells))):
+        return _USUAL, OWN_ID
+    return vocabulary.recognise(column.heading)
 
 
 def _index_of(reference: str, columns: Sequence[Column]) -> int:
@@ -154,22 +169,22 @@ def _strongest(field: str, claims: Sequence[tuple[int, int]], columns: Sequence[
 
 
 def _settle_name(
-    taken: dict[str, int], chosen: Mapping[int, str], columns: Sequence[Column]
+    whole: str, taken: dict[str, int], chosen: Mapping[int, str], columns: Sequence[Column]
 ) -> None:
     """A whole name and its parts are rivals, and the whole wins unless the person chose a part."""
     parts = [part for part in NAME_PARTS if part in taken]
-    if not parts or "name" not in taken:
+    if not parts or whole not in taken:
         return
-    if taken["name"] not in chosen:
+    if taken[whole] not in chosen:
         if any(taken[part] in chosen for part in parts):
-            del taken["name"]
+            del taken[whole]
             return
-        pairs = zip(columns[taken["name"]].cells, columns[taken[parts[0]]].cells, strict=True)
+        pairs = zip(columns[taken[whole]].cells, columns[taken[parts[0]]].cells, strict=True)
         if len(parts) == 1 and any(name and part not in name for name, part in pairs):
             raise unreadable(
                 "A column could be the whole name or a part of it",
-                "Say which with --map COLUMN=name, COLUMN=first_name or COLUMN=last_name.",
-                f"It is {_numbered(columns, [taken['name']])}.",
+                f"Say which with --map COLUMN={whole}, COLUMN=first_name or COLUMN=last_name.",
+                f"It is {_numbered(columns, [taken[whole]])}.",
             )
     for part in parts:
         del taken[part]
@@ -183,6 +198,7 @@ def _settle_currency(
     elif "currency" not in taken:
         for index, column in enumerate(columns):
             is_free = index not in chosen and index not in taken.values()
+            is_free = is_free and not column.heading.startswith(CUSTOM_PREFIX)
             if is_free and any(column.cells) and _holds_currencies(column):
                 raise unreadable(
                     "A column may hold the amounts' currency",
@@ -200,7 +216,7 @@ def _holds_currencies(column: Column) -> bool:
 
 def _custom_name(column: Column, index: int, taken: Mapping[str, Column]) -> str:
     heading = "".join(filter(str.isprintable, " ".join(column.heading.split())))
-    name = custom_field(heading or f"column {index + 1}")
+    name = custom_field(heading.removeprefix(CUSTOM_PREFIX) or f"column {index + 1}")
     name = name[: len(CUSTOM_PREFIX) + MAX_CUSTOM_NAME_LENGTH]
     stem, copy = name[: len(CUSTOM_PREFIX) + MAX_CUSTOM_NAME_LENGTH - 4], 1
     while name in taken:

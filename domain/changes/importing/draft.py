@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from countermand.domain.changes.importing.problems import Problems, quoted
 from countermand.domain.changes.kinds import Kind
-from countermand.domain.changes.plans import Create, Records
+from countermand.domain.changes.plans import Create, Edit, Records
 from countermand.domain.changes.records import Record
+from countermand.domain.refusals import Refusal
 
 T = TypeVar("T")
 
@@ -19,10 +20,12 @@ class ImportDraft:
     lines: Sequence[int]
     headings: dict[str, str]
     values: dict[str, list[str | None]] = field(default_factory=dict)
-    existing: Sequence[Record | None] = ()
+    existing: list[Record | None] = field(default_factory=list)
     """The record that each row updates, if it does not create one."""
-    created: list[Create] = field(default_factory=list)
-    """The records that rows refer to and the workspace lacks."""
+    others: list[Create | Edit] = field(default_factory=list)
+    """Steps besides the rows' own, such as creating what they refer to."""
+    exported: set[int] = field(default_factory=set)
+    """The rows that carry an id from an export."""
     notes: list[str] = field(default_factory=list)
     problems: Problems = field(default_factory=Problems)
 
@@ -59,6 +62,14 @@ class ImportDraft:
             if value in failures:
                 self.report(row, name, failures[value])
         return list(map(parsed.get, self.column(name)))
+
+    def value(self, row: int, name: str) -> str | None:
+        """What the field will hold."""
+        return self.cell(row, name) or self.current(row, name)
+
+    def report_refusal(self, row: int, refusal: Refusal) -> None:
+        problems = "; ".join(refusal.fields.values()) or refusal.message
+        self.report(row, "", " ".join(filter(None, (problems, refusal.detail))).rstrip("."))
 
     def report(self, row: int, name: str, problem: str) -> None:
         self.problems.add(self.lines[row], self.headings.get(name, ""), problem)

@@ -27,6 +27,7 @@ class BadRows(Refusal):
             Reason.INVALID_INPUT,
             f"The file has {counted(count, 'problem')}, so nothing was imported.{shown}",
             "Correct them and import again.",
+            detail="\n".join(map(str, first)),
         )
         self.problems = first
 
@@ -44,6 +45,9 @@ class Problems:
             self._first.append(Problem(line, column, text))
             if len(self._first) > 10 * MAX_PROBLEMS_SHOWN:
                 self._keep_first()
+
+    def has(self, line: int) -> bool:
+        return any(line in lines for lines in self._lines.values())
 
     def check(self) -> None:
         if self._first:

@@ -2,15 +2,17 @@
 
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from countermand.domain.changes.importing.problems import too_large
-from countermand.domain.inputs import Currency, Inputs
+from countermand.domain.inputs import Currency, Inputs, Line, Nested
 
 MAX_BYTES = 50_000_000
 MAX_ROWS = 100_000
 MAX_COLUMNS = 500
 MAX_CELLS = 5_000_000
+
+_MAPPING = "A field, `custom` or `skip`, by a column's heading or by `#` and its number."
 
 DateOrder = Literal["day-first", "month-first"]
 DecimalMark = Literal["point", "comma"]
@@ -19,6 +21,8 @@ DecimalMark = Literal["point", "comma"]
 class Column(Inputs):
     heading: str = ""
     cells: list[str]
+    typed: str = ""
+    """A 1 for each row whose cell a workbook held as a number, which has only one reading."""
 
 
 class Table(Inputs):
@@ -36,14 +40,18 @@ class Table(Inputs):
         return self
 
 
-class Import(Inputs):
-    table: Table
-    mapping: dict[str, str] = {}
-    """A field, `custom` or `skip`, by a column's heading or by `#` and its number."""
+class Choices(Inputs):
+    """What the person says about the table."""
+
+    mapping: Nested[dict[Line, Line]] = Field({}, description=_MAPPING)
     dates: DateOrder | None = None
     decimal: DecimalMark | None = None
     currency: Currency | None = None
     """Of the amounts whose own currency the file leaves open."""
+
+
+class Import(Choices):
+    table: Table
 
 
 def check_size(rows: int, columns: int) -> None:
