@@ -10,7 +10,7 @@ from countermand.domain.access.authorization import Parameters
 from countermand.domain.access.oauth_errors import invalid_request
 
 MAX_BODY_BYTES = 64 * 1024
-MAX_FIELDS = 200
+MAX_FIELDS = 500  # An edit form has one for each value held and each custom field defined.
 
 AnyRequest = Request[Any, Any, Any]
 
@@ -26,7 +26,8 @@ async def body_of(request: AnyRequest) -> bytes:
     try:
         return await request.body()
     except ClientException:
-        raise invalid_request(f"The body is larger than {MAX_BODY_BYTES:,} bytes.") from None
+        limit = request.route_handler.resolve_request_max_body_size()
+        raise invalid_request(f"The body is larger than {limit:,} bytes.") from None
 
 
 async def form_of(request: AnyRequest) -> Parameters:
