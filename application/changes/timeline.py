@@ -37,11 +37,7 @@ def timeline(call: Call, lens: Lens, record: Record, pager: Pager) -> Page[Entry
         record.version, record.version if pager.after is None else pager.after_number or 0
     )
     last_linked = pager.after[1] if pager.after else ""
-    changes = [
-        event
-        for earlier in range(version, max(version - pager.limit - 1, 0), -1)
-        for event in lens.view.log.at({record.id: earlier})
-    ]
+    changes = _writes(lens, record, version, pager.limit + 1)
     linked = sorted(
         _linked(call, lens, record, last_linked, pager.limit + 1), key=_age, reverse=True
     )
@@ -57,6 +53,15 @@ def timeline(call: Call, lens: Lens, record: Record, pager: Pager) -> Page[Entry
         found.append(((version, last_linked), item))
     page = pager.page(found)
     return Page([_entry(call, lens, item) for item in page.items], page.next_cursor)
+
+
+def latest_changes(call: Call, lens: Lens, record: Record, count: int) -> list[Entry]:
+    return [_entry(call, lens, write) for write in _writes(lens, record, record.version, count)]
+
+
+def _writes(lens: Lens, record: Record, newest: int, count: int) -> list[Recorded]:
+    versions = range(newest, max(newest - count, 0), -1)
+    return [event for version in versions for event in lens.view.log.at({record.id: version})]
 
 
 def _age(record: Record) -> str:
