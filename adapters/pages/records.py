@@ -1,46 +1,84 @@
-"""A record's page, which an answer's `url` opens. It shows what `fetch` would show the person."""
+"""A record's page, which an answer's `url` opens: what `fetch` would show, and its history."""
 
-from functools import partial
+from collections.abc import Iterator
+from typing import Any
 
+from countermand.adapters.pages import showing
+from countermand.adapters.pages.desk import Desk, desk_of_record, visible_record
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
-from countermand.application.access.workspaces import workspace_of
-from countermand.application.changes.finding import open_item
-from countermand.application.connector import Call
-from countermand.domain.access.authority import Authority
-from countermand.domain.access.needs import Module
-from countermand.domain.changes.records import is_id, kind_of
-from countermand.domain.refusals import Refusal, not_found
-from countermand.domain.text import unfenced
+from countermand.application.changes.finding import show
+from countermand.application.changes.forms import label_of, may_edit
+from countermand.application.changes.lens import Lens
+from countermand.application.changes.paging import Paged, Pager
+from countermand.application.changes.reader import reading
+from countermand.application.changes.timeline import timeline
+from countermand.domain.changes.conditions import Condition
+from countermand.domain.changes.customs import definitions
+from countermand.domain.changes.fields import References
+from countermand.domain.changes.kinds import CUSTOM_PREFIX, Kind, custom_values
+from countermand.domain.changes.records import Record, is_id
+from countermand.domain.text import counted, fence
+
+_DONE = {"saved": "Saved.", "unchanged": "Nothing was different, so nothing was saved."}
+
+
+class History(Paged):
+    id: str
 
 
 async def record_page(visit: Visit) -> AnyResponse:
-    user, connector, record_id = (
-        visit.user,
-        visit.site.connector,
-        visit.request.path_params["record"],
-    )
-    kind = connector.kind_named.get(kind_of(record_id))
-    if kind is None or not is_id(record_id):
-        raise _missing()
-    home = await visit.engine.store.read(partial(workspace_of, record_id))
-    for workspace, member in await visit.engine.store.read(lambda v: v.access.memberships(user.id)):
-        if (
-            workspace.id == home
-            and connector.reaches(member)
-            and workspace.has(Module(connector.name))
-        ):
-            call = Call(visit.engine, connector, Authority(workspace, member), visit.actor(home))
-            break
-    else:
-        raise _missing()
-    call.authority.check(kind.need)
-    if not await call.read(lambda lens: lens.visible([record_id])):
-        raise _missing()
-    fields = unfenced(await call.read(lambda lens: open_item(call, lens, record_id, detailed=True)))
-    name = fields.pop(kind.field("name").public_name)
-    return visit.page("record", kind=kind, name=name, workspace=workspace, fields=fields)
+    desk, kind, record_id = await desk_of_record(visit)
+    call, paging = desk.call, History.parse({"id": record_id, "cursor": visit.query.get("cursor")})
+
+    def query(lens: Lens) -> dict[str, Any]:
+        record = visible_record(lens, record_id)
+        fields = showing.fields(kind, show(call, lens, [record], detailed=True)[0])
+        fields.pop("custom_fields", None)
+        return {
+            "record": record,
+            "fields": dict(_with_links(lens, fields)),
+            "customs": list(_customs(desk, lens, kind, record)),
+            "related": list(_related(desk, lens, record)),
+            "history": timeline(call, lens, record, Pager(lens.workspace, paging)),
+            "may_edit": may_edit(call, record),
+        }
+
+    done = _DONE.get(visit.query.get("done") or "")
+    found = await call.read(query)
+    return desk.page("record", kind, done=done, is_first_page=not paging.cursor, **found)
 
 
-def _missing() -> Refusal:
-    return not_found("record", "It may have been removed, or you may not be allowed to see it.")
+def _with_links(lens: Lens, fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """An answer gives some records by id alone, such as a deal's pipeline."""
+    for name, value in fields.items():
+        if isinstance(value, str) and is_id(value) and name.endswith("_id"):
+            target = lens.visible([value]).get(value)
+            named = {"name": fence(target.name)} if target else {}
+            yield name.removesuffix("_id"), {"id": value, **named}
+        else:
+            yield name, value
+
+
+def _customs(desk: Desk, lens: Lens, kind: Kind, record: Record) -> Iterator[tuple[str, Any]]:
+    values = custom_values(record)
+    types = definitions(kind, reading(lens, desk.call.engine.clock())) if values else {}
+    for name, value in values.items():
+        definition = types.get(CUSTOM_PREFIX + name)
+        is_box = definition is not None and definition.get("type") == "checkbox"
+        label = definition.name if definition else label_of(name)
+        yield label, value == "true" if is_box else fence(value)
+
+
+def _related(desk: Desk, lens: Lens, record: Record) -> Iterator[tuple[str, str]]:
+    """A link to each list of records that refer to this one."""
+    for kind in desk.kinds:
+        fields = [
+            f for f in kind.references if f.to == record.kind and not isinstance(f, References)
+        ]
+        for field in fields:
+            selection = lens.select(kind, Condition(field.name, "any_of", [record.id]))
+            if count := lens.total(selection).count:
+                text = counted(count, kind.name.replace("_", " "), kind.plural)
+                role = "" if field.name == record.kind else f" ({field.name.replace('_', ' ')})"
+                yield text + role, desk.list_url(kind, field=field.name, refers_to=record.id)

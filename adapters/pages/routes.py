@@ -7,9 +7,9 @@ from litestar import Response, get, route
 from litestar.handlers import HTTPRouteHandler
 from litestar.types import Method
 
-from countermand.adapters.pages import account, admin, apps, consent, records
+from countermand.adapters.pages import account, admin, apps, consent, editing, lists, records
 from countermand.adapters.pages.visit import SignInNeeded, Visit
-from countermand.adapters.web.forms import AnyRequest
+from countermand.adapters.web.forms import MAX_BODY_BYTES, AnyRequest
 from countermand.adapters.web.replies import AnyResponse
 from countermand.adapters.web.services import Services
 from countermand.domain.access.oauth_errors import OAuthError
@@ -28,7 +28,11 @@ _PAGES: list[tuple[Method, str, Page]] = [
     ("GET", "/oauth/error", consent.limited_page),
     ("GET", "/oauth/consent", consent.consent_page),
     ("POST", "/oauth/consent", consent.decide),
+    ("GET", "/records", lists.first_list),
+    ("GET", "/lists/{kind:str}", lists.list_page),
     ("GET", "/records/{record:str}", records.record_page),
+    ("GET", editing.PATH, editing.edit_page),
+    ("POST", editing.PATH, editing.save),
     ("GET", "/settings/apps", apps.apps_page),
     ("POST", "/settings/apps", apps.change_app),
     ("GET", "/settings/password", account.password_page),
@@ -36,6 +40,7 @@ _PAGES: list[tuple[Method, str, Page]] = [
     ("GET", "/settings/admin", admin.admin_page),
     ("POST", "/settings/admin", admin.administer),
 ]
+_BODY_LIMITS = {editing.PATH: editing.MAX_FORM_BYTES}
 _STYLE = files(__package__).joinpath("templates/style.css").read_bytes()
 
 
@@ -52,7 +57,14 @@ def page_routes(services: Services) -> list[HTTPRouteHandler]:
 
     return [
         style,
-        *(route(path, http_method=method)(serving(page)) for method, path, page in _PAGES),
+        *(
+            route(
+                path,
+                http_method=method,
+                request_max_body_size=_BODY_LIMITS.get(path, MAX_BODY_BYTES),
+            )(serving(page))
+            for method, path, page in _PAGES
+        ),
     ]
 
 

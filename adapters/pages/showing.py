@@ -1,0 +1,65 @@
+"""From a record as an answer gives it to what a page shows. People's text stays fenced."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from countermand.application.changes.forms import label_of
+from countermand.domain.changes.kinds import Kind
+
+_MONEY = re.compile(r"(-?\d+\.\d{2,4})( [A-Z]{3})?")
+_PERCENT = "_percent"
+
+
+def label(name: str) -> str:
+    return label_of(name.removesuffix(_PERCENT))
+
+
+def plain(text: str) -> str:
+    """A string that no person wrote: money, a word such as `on_track`, or a date."""
+    if money := _MONEY.fullmatch(text):
+        return f"{Decimal(money[1]):,}{money[2] or ''}"
+    return label_of(text) if re.fullmatch("[a-z_]+", text) else text
+
+
+def is_figure(value: object) -> bool:
+    return type(value) in (int, float) or bool(isinstance(value, str) and _MONEY.fullmatch(value))
+
+
+def is_word(value: object) -> bool:
+    return isinstance(value, str) and " " not in value
+
+
+def fields(kind: Kind, shown: Mapping[str, Any]) -> dict[str, Any]:
+    """All but the name and the id, with an amount and its currency as one."""
+    left_out = {"id", "url", kind.field("name").public_name}
+    values = dict(shown)
+    if (amount := kind.amount_field) and amount in values:
+        values[amount] = f"{values[amount]} {values.pop('currency')}"
+    return {
+        name: f"{value}%" if name.endswith(_PERCENT) and value is not None else value
+        for name, value in values.items()
+        if name not in left_out
+    }
+
+
+def is_link(value: object) -> bool:
+    return isinstance(value, dict) and "id" in value and value.keys() <= {"id", "name"}
+
+
+def is_table(value: object) -> bool:
+    return isinstance(value, list) and any(map(_is_group, value))
+
+
+def is_block(value: object) -> bool:
+    """Too much for one cell, such as a report's results."""
+    return _is_group(value) or is_table(value)
+
+
+def columns(rows: Iterable[Mapping[str, Any]]) -> Sequence[str]:
+    return [name for name in dict.fromkeys(name for row in rows for name in row) if name != "id"]
+
+
+def _is_group(value: object) -> bool:
+    return isinstance(value, dict) and "untrusted" not in value and not is_link(value)
