@@ -60,6 +60,8 @@ class Browser:
                     values.setdefault(control["name"], []).append(control.get("value", "on"))
             elif control.name == "input":
                 values[control["name"]] = control.get("value", "")
+            elif control.name == "textarea":
+                values[control["name"]] = "\r\n".join(control.get_text().splitlines())
         return values
 
     def _land(self, response):
