@@ -6,30 +6,21 @@ from typing import Any
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access import invitations
-from countermand.application.access.connections import SCRIPT_APP, manage, standing_connections
+from countermand.application.access.connections import connections_reaching, manage
 from countermand.application.access.members import NewMember, Terms, change_member, remove_member
-from countermand.application.access.workspaces import configure_workspace
+from countermand.application.access.workspaces import KNOWN_APPS, app_ids, configure_workspace
 from countermand.application.ports import View
 from countermand.domain.access import connections
-from countermand.domain.access.clients import CHATGPT, CLAUDE
 from countermand.domain.access.members import ROLES
-from countermand.domain.access.redirects import LOOPBACK
 from countermand.domain.access.workspaces import Switch, Workspace
 from countermand.domain.events import Actor
-from countermand.domain.inputs import Inputs, Line
+from countermand.domain.inputs import Inputs
 from countermand.domain.refusals import Reason, Refusal, invalid
-
-_KNOWN_APPS = {
-    CLAUDE.id: "Claude (verified)",
-    CHATGPT.id: "ChatGPT (verified)",
-    LOOPBACK: "Any app on a member's own computer",
-    SCRIPT_APP: "Scripts with a token from the operator",
-}
 
 
 class _Assistants(Inputs):
     assistants: Switch
-    allowed_apps: tuple[Line, ...] | None = None
+    allowed_apps: tuple[str, ...] | None = None
 
 
 async def admin_page(
@@ -39,20 +30,16 @@ async def admin_page(
     now = visit.engine.clock()
 
     def query(view: View) -> dict[str, Any]:
-        members = {member.user: member for member in view.access.members(workspace.id)}
-        standing = [
-            found
-            for found in standing_connections(view, members, now)
-            if found.connection.reaches(members[found.user.id])
-        ]
+        members = view.access.members(workspace.id)
+        standing = connections_reaching(view, members, now)
         in_use = [found.connection.app.id for found in standing]
         return {
-            "members": list(members.values()),
-            "users": view.access.users(members),
+            "members": members,
+            "users": view.access.users([member.user for member in members]),
             "invitations": [i for i in view.access.invitations(workspace.id) if i.expires_at > now],
             "standing": standing,
-            "apps": _KNOWN_APPS
-            | {a: a for a in (*in_use, *(workspace.allowed_apps or ())) if a not in _KNOWN_APPS},
+            "apps": KNOWN_APPS
+            | {a: a for a in (*in_use, *(workspace.allowed_apps or ())) if a not in KNOWN_APPS},
         }
 
     return visit.page(
@@ -78,14 +65,20 @@ async def administer(visit: Visit) -> AnyResponse:
         await _ACTIONS[action](visit, actor)
     except Refusal as refusal:
         return await admin_page(visit, refusal)
+    if all(still.id != workspace.id for still in await _run_by(visit)):
+        return visit.redirect("/settings/apps", done="stepped-down")
     return visit.redirect("/settings/admin", workspace=workspace.id, done="saved")
+
+
+async def _run_by(visit: Visit) -> list[Workspace]:
+    user = visit.user
+    memberships = await visit.engine.store.read(lambda view: view.access.memberships(user.id))
+    return [workspace for workspace, member in memberships if member.role == "admin"]
 
 
 async def _administered(visit: Visit) -> tuple[Workspace, list[Workspace]]:
     """The workspace asked for, and the others that the person is an admin of."""
-    user, wanted = visit.user, visit.query.get("workspace")
-    memberships = await visit.engine.store.read(lambda view: view.access.memberships(user.id))
-    theirs = [workspace for workspace, member in memberships if member.role == "admin"]
+    theirs, wanted = await _run_by(visit), visit.query.get("workspace")
     for workspace in theirs:
         if wanted in (None, workspace.id):
             return workspace, [other for other in theirs if other is not workspace]
@@ -107,8 +100,11 @@ async def _withdraw(visit: Visit, actor: Actor) -> None:
 
 async def _set_assistants(visit: Visit, actor: Actor) -> None:
     form = visit.form
-    typed = (form.get("other_apps") or "").replace(",", " ").lower().split()
-    apps = list(dict.fromkeys([*form.all("app"), *typed])) if form.get("apps") == "listed" else None
+    named = [*form.all("app"), *(form.get("other_apps") or "").replace(",", " ").split()]
+    apps = app_ids(named) if form.get("apps") == "listed" else None
+    workspace, _ = await _administered(visit)
+    if apps is None and set(named) - set(workspace.allowed_apps or ()):
+        raise invalid("allowed apps", "choose “Only these” for the list to count")
     chosen = _Assistants.parse({"assistants": form.get("assistants"), "allowed_apps": apps})
     await configure_workspace(visit.engine, actor, dict(chosen))
 
