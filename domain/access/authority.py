@@ -51,6 +51,8 @@ class Authority(Struct, frozen=True):
     workspace: Workspace
     member: Member | None = None
     connection: Connection | None = None
+    _decided: dict[Need, Reason | None] = {}
+    """A list asks the same for each of its records."""
 
     @property
     def oversees(self) -> bool:
@@ -70,6 +72,11 @@ class Authority(Struct, frozen=True):
         return self.obstacle(need) is None
 
     def obstacle(self, need: Need) -> Reason | None:
+        if need not in self._decided:
+            self._decided[need] = self._decide(need)
+        return self._decided[need]
+
+    def _decide(self, need: Need) -> Reason | None:
         if self.member is None:
             return None
         return (

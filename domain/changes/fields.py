@@ -12,7 +12,7 @@ import pydantic
 
 from countermand.domain import inputs
 from countermand.domain.changes.money import Money
-from countermand.domain.changes.records import Record, Values
+from countermand.domain.changes.records import Record, Values, is_id, kind_of
 from countermand.domain.refusals import invalid
 from countermand.domain.text import fence, match_key
 
@@ -246,7 +246,10 @@ class Reference(Field):
         return (self.name,)
 
     def ids_for(self, filter_name: str, value: str, records: "Records") -> list[str]:
-        """The records that a filter's value stands for."""
+        """The records that a filter's value stands for. An id may be an archived record's."""
+        found = records.load([value] if is_id(value) and kind_of(value) == self.to else [])
+        if value in found and records.can_see(found[value]):
+            return [value]
         return [records.get(records.kinds[self.to], value).id]
 
     def targets(self, stored: str | None) -> list[str]:

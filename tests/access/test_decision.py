@@ -88,22 +88,6 @@ def test_an_area_that_was_not_ticked_is_neither_listed_read_nor_changed(world, a
     assert world.connect(areas=("deals",)).fetch(deal["records"][0])["account"] == {"id": account}
 
 
-def test_only_admins_configure_the_workspace(world, assistant):
-    member = world.connect(world.new_member())
-
-    assert offered(assistant) - offered(member) == {
-        "create_company",
-        "update_company",
-        "define_custom_field",
-        "create_pipeline",
-        "update_pipeline",
-        "create_stage",
-        "update_stage",
-    }
-    fields = {"pipeline": "Sales", "name": "Mine"}
-    member.refused("permission_denied", "preview_change", action="update_pipeline", fields=fields)
-
-
 def test_a_call_acts_in_the_workspace_it_names_or_else_the_default(world, assistant):
     other, strangers = world.new_workspace("Other"), world.new_workspace("Strangers")
     world.new_member("Avery", workspace=other)

@@ -185,6 +185,7 @@ class TestMerge:
 
 def test_an_archived_record_is_out_of_the_way_until_it_is_restored(assistant):
     deal = assistant.create("deal", name="Pilot", amount=5)
+    assistant.create("task", name="Follow up", deal=deal)
 
     assistant.change("archive_record", record=deal)
 
@@ -195,6 +196,7 @@ def test_an_archived_record_is_out_of_the_way_until_it_is_restored(assistant):
     assert assistant.fetch(deal)["archived"] is True
     archived = [{"field": "archived", "value": True}]
     assert count(assistant, "deal", where=archived) == 1
+    assert count(assistant, "task", where=[{"field": "deal", "value": deal}]) == 1
     refused_preview(assistant, "not_found", "update_deal", deal="Pilot", amount=1)
     refused_preview(assistant, "change_refused", "create_task", name="Call", deal=deal)
     assistant.change("bulk_update", kind="deal", where=archived, archived=False)
