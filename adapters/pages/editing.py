@@ -6,13 +6,14 @@ control whose text no longer has that digest is an edit.
 
 import hashlib
 import re
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from countermand.adapters.pages.desk import Desk, desk_of_record, visible_record
 from countermand.adapters.pages.visit import Visit
+from countermand.adapters.web.forms import MAX_FIELDS
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.changes.forms import Edits, Unfit, controls_of, update_action
 from countermand.application.changes.lens import Lens
@@ -31,7 +32,7 @@ MAX_CHANGES_SHOWN = 10
 
 class Shown(Struct, frozen=True):
     version: int
-    digests: dict[str, str]
+    digests: Annotated[dict[str, str], Meta(max_length=MAX_FIELDS)]
 
 
 class Attempt(Struct, frozen=True):

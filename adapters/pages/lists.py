@@ -13,9 +13,8 @@ from countermand.application.changes.paging import Pager
 from countermand.application.connector import Call
 from countermand.application.standard.listing import Listing, listed_page
 from countermand.domain.changes.conditions import Condition
-from countermand.domain.changes.fields import Reference, References, Withheld
+from countermand.domain.changes.fields import Flag, Reference, References, Withheld
 from countermand.domain.changes.kinds import ARCHIVED, Kind
-from countermand.domain.changes.records import is_id
 from countermand.domain.inputs import Line
 from countermand.domain.refusals import Reason, Refusal, invalid, not_found
 
@@ -97,10 +96,11 @@ def _found(call: Call, lens: Lens, kind: Kind, inputs: Browse) -> dict[str, Any]
 
 
 def _sortable(lens: Lens, kind: Kind) -> list[str]:
-    return [
+    return ["created_at", "updated_at"] + [
         field.public_name
         for field in kind.fields
-        if not isinstance(field, Withheld | References)
+        if field.concise
+        and not isinstance(field, Withheld | References | Flag)
         and not (isinstance(field, Reference) and not lens.sees_all(lens.kinds[field.to]))
     ]
 
@@ -108,11 +108,13 @@ def _sortable(lens: Lens, kind: Kind) -> list[str]:
 def _columns(kind: Kind, rows: Sequence[Mapping[str, Any]], sorted_by: str) -> list[str]:
     """The declared fields that have a value on this page, then what the connector derives."""
     cells = [(name, value) for row in rows for name, value in row.items()]
-    left_out = {name for name, value in cells if showing.is_block(value) or is_id(str(value))}
+    left_out = {
+        name for name, value in cells if showing.is_block(value) or showing.is_bare_id(value)
+    }
     held = dict.fromkeys(name for name, _ in cells if name not in left_out)
     declared = [
         field.public_name
         for field in kind.fields
-        if field.public_name in held or (field.concise and field.name == sorted_by != "name")
+        if field.public_name in held or (field.name != "name" and field.public_name == sorted_by)
     ]
     return list(dict.fromkeys([*declared, *held]))

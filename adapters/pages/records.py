@@ -8,7 +8,7 @@ from countermand.adapters.pages.desk import Desk, desk_of_record, visible_record
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.changes.finding import show
-from countermand.application.changes.forms import label_of, may_edit
+from countermand.application.changes.forms import custom_label, may_edit
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.paging import Paged, Pager
 from countermand.application.changes.reader import reading
@@ -17,7 +17,7 @@ from countermand.domain.changes.conditions import Condition
 from countermand.domain.changes.customs import definitions
 from countermand.domain.changes.fields import References
 from countermand.domain.changes.kinds import CUSTOM_PREFIX, Kind, custom_values
-from countermand.domain.changes.records import Record, is_id
+from countermand.domain.changes.records import Record
 from countermand.domain.text import counted, fence
 
 _DONE = {"saved": "Saved.", "unchanged": "Nothing was different, so nothing was saved."}
@@ -52,7 +52,7 @@ async def record_page(visit: Visit) -> AnyResponse:
 def _with_links(lens: Lens, fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """An answer gives some records by id alone, such as a deal's pipeline."""
     for name, value in fields.items():
-        if isinstance(value, str) and is_id(value) and name.endswith("_id"):
+        if showing.is_bare_id(value):
             target = lens.visible([value]).get(value)
             named = {"name": fence(target.name)} if target else {}
             yield name.removesuffix("_id"), {"id": value, **named}
@@ -66,8 +66,7 @@ def _customs(desk: Desk, lens: Lens, kind: Kind, record: Record) -> Iterator[tup
     for name, value in values.items():
         definition = types.get(CUSTOM_PREFIX + name)
         is_box = definition is not None and definition.get("type") == "checkbox"
-        label = definition.name if definition else label_of(name)
-        yield label, value == "true" if is_box else fence(value)
+        yield custom_label(kind, name, definition), value == "true" if is_box else fence(value)
 
 
 def _related(desk: Desk, lens: Lens, record: Record) -> Iterator[tuple[str, str]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from countermand.application.changes.forms import label_of
 from countermand.domain.changes.kinds import Kind
+from countermand.domain.changes.records import is_id
 
 _MONEY = re.compile(r"(-?\d+\.\d{2,4})( [A-Z]{3})?")
 _PERCENT = "_percent"
@@ -42,6 +43,10 @@ def fields(kind: Kind, shown: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in values.items()
         if name not in left_out
     }
+
+
+def is_bare_id(value: object) -> bool:
+    return isinstance(value, str) and is_id(value)
 
 
 def is_link(value: object) -> bool:

@@ -85,7 +85,7 @@ def controls_of(call: Call, lens: Lens, action: AnyAction, record: Record) -> li
     if "custom_fields" in takes:
         types = definitions(kind, reading(lens, call.engine.clock()))
         names = sorted({*types, *(CUSTOM_PREFIX + name for name in custom_values(record))})
-        controls += [_custom_control(name, record, types.get(name)) for name in names]
+        controls += [_custom_control(kind, name, record, types.get(name)) for name in names]
     if ADD_TAGS in takes:
         controls.append(Control(ADD_TAGS, "Add tags", help="Separated by commas."))
     if "remove_tags" in takes:
@@ -121,6 +121,11 @@ def inputs_of(action: Action[Inputs], record: Record, edits: Edits, records: Rec
 
 def label_of(name: str) -> str:
     return (name[:1].upper() + name[1:]).replace("_", " ")
+
+
+def custom_label(kind: Kind, name: str, definition: Record | None) -> str:
+    label = definition.name if definition else label_of(name)
+    return f"{label} (custom)" if name in kind.declared else label
 
 
 def _editable(kind: Kind, action: AnyAction) -> dict[str, Field]:
@@ -188,9 +193,9 @@ def _reference_controls(lens: Lens, field: Reference, stored: str) -> Iterator[C
         )
 
 
-def _custom_control(name: str, record: Record, definition: Record | None) -> Control:
+def _custom_control(kind: Kind, name: str, record: Record, definition: Record | None) -> Control:
     text = record.get(name) or ""
-    label = definition.name if definition else label_of(name.removeprefix(CUSTOM_PREFIX))
+    label = custom_label(kind, name.removeprefix(CUSTOM_PREFIX), definition)
     match definition.values if definition else {}:
         case {"type": "choice", "options": options}:
             return Control(name, label, text, "select", {one: one for one in options.splitlines()})

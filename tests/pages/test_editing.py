@@ -2,6 +2,7 @@ from functools import partial
 
 import pytest
 
+from countermand import kit
 from tests.pages.helpers import control, fields, form, history, person, problems, save, words
 from tests.support.assistant import at_once, text
 
@@ -163,3 +164,19 @@ def test_access_is_checked_again_on_saving(world, browser):
     length = world.log_length()
 
     assert (save(browser, {"Amount": "5"}).status, world.log_length()) == (403, length)
+
+
+def test_another_connectors_form_follows_its_action_and_withholds(make_world):
+    fields_of_a_key = [kit.Text("name", required=True), kit.Number("copies"), kit.Withheld("code")]
+    key = kit.Kind("key", [*fields_of_a_key, kit.Text("door")], plural="keys")
+    update = kit.updates(key, "Edit a key.", only=("name", "copies", "code"))
+    actions = [kit.creates(key, "Add a key."), update]
+    world = make_world(
+        connectors=[kit.standard_connector("keys", "Keys", kinds=[key], actions=actions)]
+    )
+    made = world.edit_by_hand("create_key", "keys", name="Front", code="swordfish")
+    browser = form(person(world, connector="keys"), made.records[0])
+
+    assert [words(label) for label in browser.page.select("label")] == ["Name", "Copies"]
+    assert "swordfish" not in browser.response.text
+    assert history(save(browser, {"Copies": "3"}))[0].endswith("Copies: 3")

@@ -35,8 +35,8 @@ def test_the_navigation_leads_to_each_list_and_on_to_its_records(world, connecto
         follow(browser, kind.plural.capitalize())
         listed = names(browser)
         assert browser.page.select(f'tbody a[href="/records/{ids[name]}"]')
-        for url in [heading["href"] for heading in browser.page.select("thead a")]:
-            assert ids[name] in browser.http.get(url).text, url
+        for sort_by in [one["value"] for one in browser.page.select("[name=sort_by] option")]:
+            assert ids[name] in browser.http.get(f"/lists/{name}?sort_by={sort_by}").text
         browser.open(f"/records/{ids[name]}")
         assert browser.page.h1.text in listed
         assert history(browser)[-1].startswith("Created by")
