@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from countermand.application.changes.history import described, visible_change
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.queries import Selection
+from countermand.application.changes.reader import reading
 from countermand.application.connector import Call
 from countermand.application.engine import Transaction
 from countermand.domain.changes.records import Record, is_id, kind_of
@@ -57,6 +58,10 @@ def _open_change(call: Call, lens: Lens, change_id: str, *, detailed: bool) -> d
     answer = {"id": change.id, **msgspec.to_builtins(past)}
     if change.queued and change.applied:
         ids = list(islice(change.applied.event.versions, MAX_RESULTS))
+        # A job's end is in the log a moment before its records are in the read model.
+        made = reading(lens, rehearsal.now).load(ids)
+        if made.keys() - lens.view.records.get(lens.workspace, ids).keys():
+            return answer | {"status": "running"}
         found = lens.visible(ids)
         answer["results"] = show(call, lens, [found[i] for i in ids if i in found], detailed=False)
         answer["record_count"] = len(change.applied.event.versions)
