@@ -7,7 +7,16 @@ from litestar import Response, get, route
 from litestar.handlers import HTTPRouteHandler
 from litestar.types import Method
 
-from countermand.adapters.pages import account, admin, apps, consent, editing, lists, records
+from countermand.adapters.pages import (
+    account,
+    admin,
+    apps,
+    consent,
+    editing,
+    importing,
+    lists,
+    records,
+)
 from countermand.adapters.pages.visit import SignInNeeded, Visit
 from countermand.adapters.web.forms import MAX_BODY_BYTES, AnyRequest
 from countermand.adapters.web.replies import AnyResponse
@@ -33,6 +42,10 @@ _PAGES: list[tuple[Method, str, Page]] = [
     ("GET", "/records/{record:str}", records.record_page),
     ("GET", editing.PATH, editing.edit_page),
     ("POST", editing.PATH, editing.save),
+    ("GET", importing.PATH, importing.import_page),
+    ("POST", importing.PATH, importing.read_upload),
+    ("GET", importing.CHANGE_PATH, importing.change_page),
+    ("POST", importing.CHANGE_PATH, importing.apply_or_undo),
     ("GET", "/settings/apps", apps.apps_page),
     ("POST", "/settings/apps", apps.change_app),
     ("GET", "/settings/password", account.password_page),
@@ -40,7 +53,7 @@ _PAGES: list[tuple[Method, str, Page]] = [
     ("GET", "/settings/admin", admin.admin_page),
     ("POST", "/settings/admin", admin.administer),
 ]
-_BODY_LIMITS = {editing.PATH: editing.MAX_FORM_BYTES}
+_BODY_LIMITS = {importing.PATH: importing.MAX_FORM_BYTES, editing.PATH: editing.MAX_FORM_BYTES}
 _STYLE = files(__package__).joinpath("templates/style.css").read_bytes()
 
 
@@ -70,7 +83,7 @@ def page_routes(services: Services) -> list[HTTPRouteHandler]:
 
 async def _show(page: Page, visit: Visit) -> AnyResponse:
     try:
-        await visit.begin()
+        await visit.begin(takes_file=page is importing.read_upload)
         return await page(visit)
     except SignInNeeded:
         is_page = visit.request.scope["path"] != "/sign-out"

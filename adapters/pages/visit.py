@@ -11,6 +11,7 @@ from litestar import Response
 from countermand.adapters.web.forms import AnyRequest, form_of, parameters
 from countermand.adapters.web.replies import AnyResponse
 from countermand.adapters.web.services import Services
+from countermand.adapters.web.uploads import Upload, form_with_upload
 from countermand.application.access.sessions import signed_in_user, start_session
 from countermand.application.engine import new_secret
 from countermand.domain.access.authorization import Parameters
@@ -61,6 +62,7 @@ class Visit:
         self.site = services.site
         self.request = request
         self.query = self.form = Parameters({})
+        self.upload: Upload | None = None
         self.visitor: User | None = None
         self._is_secure = self.site.origin.startswith("https:")
         # The prefix stops a sibling host from planting the cookie. It needs https.
@@ -69,11 +71,14 @@ class Visit:
         self.secret = self._sent_secret or new_secret("")
         """A browser has one before it signs in too, so that the sign-in form cannot be forged."""
 
-    async def begin(self) -> None:
+    async def begin(self, *, takes_file: bool) -> None:
         self.query = parameters(self.request.scope["query_string"])
         self.visitor = await signed_in_user(self.engine, self.secret)
         if self.request.method == "POST":
-            self.form = await form_of(self.request)
+            if not takes_file:
+                self.form = await form_of(self.request)
+            elif self.user:  # A stranger's upload is not read.
+                self.form, self.upload = await form_with_upload(self.request)
             self._check_not_forged()
 
     @property

@@ -73,7 +73,7 @@ def read_text(
         if type(field) not in (Text, LongText):
             _drop_placeholders(draft, name, _placeholders(field))
         if not _is_figure(field):
-            other_words = vocabulary.fields.get(name, Headings()).options
+            other_words = vocabulary.fields.get(name, Headings()).options or {}
             draft.values[name] = draft.read(name, _text_reader(field, other_words))
 
 

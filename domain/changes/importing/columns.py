@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from countermand.domain.changes.importing.currencies import currencies_meant, currency_in
@@ -27,7 +27,7 @@ class Headings:
     usual: str = ""
     possible: str = ""
     """These count only in a file that has none of the usual ones."""
-    options: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, str] | None = None
     """For a choice, other words for each of its options, parted by commas."""
 
 

@@ -1,0 +1,184 @@
+"""Importing a file: upload it, settle its columns, preview, apply, follow the job, undo."""
+
+import asyncio
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from countermand.adapters.pages.visit import Visit
+from countermand.adapters.web.forms import MAX_BODY_BYTES
+from countermand.adapters.web.replies import AnyResponse
+from countermand.adapters.web.uploads import MAX_UPLOAD_BYTES
+from countermand.application.changes import applying, undoing
+from countermand.application.changes.history import past_change
+from countermand.application.connector import Call
+from countermand.domain.access.authority import Authority
+from countermand.domain.access.needs import Module, Need
+from countermand.domain.access.workspaces import Workspace
+from countermand.domain.changes.importing.columns import CUSTOM, SKIP, map_columns
+from countermand.domain.changes.importing.files import Reading, read_file
+from countermand.domain.changes.importing.importer import Importer
+from countermand.domain.changes.importing.problems import BadRows, too_large
+from countermand.domain.changes.importing.table import Import
+from countermand.domain.refusals import Reason, Refusal, invalid, not_found
+from countermand.domain.text import shorten
+
+PATH = "/import"
+CHANGE_PATH = "/import/change"
+MAX_FORM_BYTES = MAX_UPLOAD_BYTES + 2 * MAX_BODY_BYTES
+_REFRESH_SECONDS = 2
+_OPTIONS = ("dates", "decimal", "currency", "separator", "encoding", "sheet")
+# Refusals name the command's options, and this page has a control for each.
+_OPTION = re.compile(rf"--({'|'.join(_OPTIONS)}|kind)(?: (?:CODE|NAME))?")
+_MAPPING = re.compile(r"--map COLUMN=(\w+)")
+
+
+class _Shown(NamedTuple):
+    heading: str
+    sample: str
+    field: str | None
+
+
+async def import_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
+    call, others = await _as_admin(visit)
+    return _page(
+        visit,
+        call,
+        "import",
+        refusal,
+        others=others,
+        kinds=[importer.kind for importer in _importers(call)],
+        megabytes=MAX_UPLOAD_BYTES // 10**6,
+    )
+
+
+async def read_upload(visit: Visit) -> AnyResponse:
+    """A new file only has its columns shown, since a preview logs the cells of all not skipped."""
+    call, _ = await _as_admin(visit)
+    try:
+        importer, key = _importer(visit, call), _upload_key(visit)
+        upload = visit.services.uploads.get(visit.user.id, key)
+    except Refusal as error:
+        return await import_page(visit, error)
+    columns: list[_Shown] = []
+    preview = refusal = None
+    try:
+        inputs = await asyncio.to_thread(
+            read_file, importer, upload.content, _reading(visit), visit.engine.open_workbook
+        )
+        columns = await asyncio.to_thread(_columns, importer, inputs)
+        if visit.upload is None:
+            preview = await applying.preview(call, importer.action, inputs)
+    except Refusal as error:
+        refusal = error
+    return _page(
+        visit,
+        call,
+        "import_columns",
+        refusal,
+        kind=importer.kind,
+        key=key,
+        name=upload.name,
+        columns=columns,
+        targets=[*importer.vocabulary.fields, *[CUSTOM] * importer.kind.has_custom_fields, SKIP],
+        chosen=visit.form,
+        preview=preview,
+    )
+
+
+async def change_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
+    call, _ = await _as_admin(visit)
+    change_id = visit.query.get("id") or visit.form.require("id")
+    change = await call.read(lambda lens: past_change(call, lens.view, change_id, detailed=False))
+    response = _page(visit, call, "import_change", refusal, change=change)
+    if change.status in ("queued", "running"):
+        response.set_header("refresh", str(_REFRESH_SECONDS))
+    return response
+
+
+async def apply_or_undo(visit: Visit) -> AnyResponse:
+    call, _ = await _as_admin(visit)
+    token = visit.form.get("token")
+    try:
+        if token:
+            receipt = await applying.apply(call, token)
+            visit.services.uploads.drop(visit.user.id)
+        else:
+            receipt = await undoing.undo(call, visit.form.require("id"))
+    except Refusal as refusal:
+        return await (import_page if token else change_page)(visit, refusal)
+    return visit.redirect(CHANGE_PATH, workspace=call.authority.workspace.id, id=receipt.change_id)
+
+
+async def _as_admin(visit: Visit) -> tuple[Call, list[Workspace]]:
+    """In the workspace asked for. Also gives the others that the person could import into."""
+    user, connector, wanted = visit.user, visit.site.connector, visit.query.get("workspace")
+    if not connector.importers:
+        raise not_found("page", f"{connector.title} has nothing to import.")
+    memberships = await visit.engine.store.read(lambda view: view.access.memberships(user.id))
+    need = Need(writes=True, admin=True, module=Module(connector.name))
+    theirs = [Authority(w, member) for w, member in memberships if connector.reaches(member)]
+    theirs = [authority for authority in theirs if authority.allows(need)]
+    for authority in theirs:
+        if wanted in (None, authority.workspace.id):
+            actor = replace(visit.actor(authority.workspace.id), connector=connector.name)
+            call = Call(visit.engine, connector, authority, actor)
+            return call, [other.workspace for other in theirs if other is not authority]
+    raise Refusal(Reason.PERMISSION_DENIED, "Only a workspace's admins import.", "Ask one of them.")
+
+
+def _importers(call: Call) -> list[Importer]:
+    return [i for i in call.connector.importers if call.authority.allows(i.action.need)]
+
+
+def _importer(visit: Visit, call: Call) -> Importer:
+    for importer in _importers(call):
+        if importer.kind.name == visit.form.get("kind"):
+            return importer
+    raise invalid("kind", "choose one from the list")
+
+
+def _upload_key(visit: Visit) -> str | None:
+    if visit.upload is None:
+        return visit.form.get("upload")
+    if len(visit.upload.content) > MAX_UPLOAD_BYTES:
+        raise too_large(MAX_UPLOAD_BYTES, "bytes")
+    return visit.services.uploads.keep(visit.user.id, visit.upload)
+
+
+def _reading(visit: Visit) -> Reading:
+    pairs = (choice.partition("=") for choice in visit.form.all("map"))
+    mapping = {column: target for column, _, target in pairs}
+    return Reading.parse({"mapping": mapping} | {name: visit.form.get(name) for name in _OPTIONS})
+
+
+def _columns(importer: Importer, inputs: Import) -> list[_Shown]:
+    columns, fields = inputs.table.columns, {}
+    with suppress(Refusal):  # The preview says what is in doubt, above these same columns.
+        mapped = map_columns(columns, inputs.mapping, importer.vocabulary)
+        fields = {id(column): field for field, column in mapped.items()}
+    return [
+        _Shown(c.heading, shorten(next(filter(None, c.cells), ""), 40), fields.get(id(c)))
+        for c in columns
+    ]
+
+
+def _page(
+    visit: Visit, call: Call, template: str, refusal: Refusal | None, **context: Any
+) -> AnyResponse:
+    details = []
+    if refusal:
+        given = refusal.problems if isinstance(refusal, BadRows) else [refusal.detail]
+        details = [_reworded(str(detail)) for detail in given if detail]
+        message, hint = _reworded(refusal.message), _reworded(refusal.hint)
+        refusal = Refusal(refusal.reason, message, hint, fields=refusal.fields)
+    workspace = call.authority.workspace
+    return visit.page(template, refusal=refusal, details=details, workspace=workspace, **context)
+
+
+def _reworded(text: str) -> str:
+    text = text.replace(", where COLUMN is its heading or its #number", "")
+    text = _MAPPING.sub(r"“Read as” \1", text).replace("COLUMN=", "").replace(" FIELD", "")
+    return _OPTION.sub(lambda found: f"“{found[1].capitalize()}”", text)

@@ -1,0 +1,66 @@
+"""The import page, as an admin uses it and as anyone else is turned away."""
+
+import pytest
+from playwright.sync_api import expect
+
+from countermand.adapters.web.uploads import MAX_UPLOAD_BYTES
+from tests.support.chromium import chromium_page
+from tests.support.oauth import signed_in
+from tests.support.world import PASSWORD
+
+DEALS = "Deal Name,Amount,Close Date,Secret\n<b>Pilot</b>,900,01/02/2026,hush-hush\n"
+
+
+def upload(browser, content, **fields):
+    data = {"csrf": browser.page.select_one("[name=csrf]")["value"], "kind": "deal"} | fields
+    return browser._land(
+        browser.http.post("/import", data=data, files={"file": ("d.csv", content)})
+    )
+
+
+def test_an_admin_settles_a_doubt_applies_follows_the_job_and_undoes(desk, world):
+    desk.file.write_text(DEALS + "Another,1,,\n" * 2_000)
+    with chromium_page() as page:
+        page.goto(f"{world.site().origin}/import")
+        page.get_by_label("Email").fill("avery@example.com")
+        page.get_by_label("Password").fill(PASSWORD)
+        page.keyboard.press("Enter")
+        page.get_by_label("File").set_input_files(desk.file)
+        page.get_by_role("button", name="Upload").click()
+        page.get_by_label("Read Secret as").select_option("#4=skip")
+        page.get_by_role("button", name="Preview").click()
+        expect(page.get_by_label("What is wrong")).to_contain_text("with “Dates” day-first")
+        page.get_by_label("Dates").select_option("day-first")
+        page.get_by_role("button", name="Preview").click()
+        expect(page.get_by_text("Create <b>Pilot</b>")).to_be_visible()
+        page.get_by_role("button", name="Apply").click()
+        page.get_by_role("heading", name="Import applied").wait_for()
+        assert desk.values("name close_date")[0] == "<b>Pilot</b>,2026-02-01"
+        page.get_by_role("button", name="Undo").click()
+        page.get_by_role("heading", name="Import undone").wait_for()
+
+    assert desk.rows() == []
+    assert b"hush-hush" not in b"".join(f.read_bytes() for f in world.folder.glob("log.sqlite*"))
+
+
+@pytest.mark.parametrize("excess", [1, 1_000_000])
+def test_a_file_over_the_stated_limit_is_refused(world, excess):
+    browser = signed_in(world, page="/import")
+    assert "up to 25 MB" in browser.text
+    assert "at most 25,000,000 bytes" in upload(browser, bytes(MAX_UPLOAD_BYTES + excess)).text
+
+
+def test_forged_forms_members_and_other_peoples_uploads_are_refused(world):
+    assert upload(signed_in(world, page="/import"), DEALS, csrf="stale").status == 403
+    world.new_member("Max Member")
+    member = signed_in(world, "max@example.com")
+    assert upload(member, DEALS).status == member.open("/import").status == 403
+
+    first = upload(signed_in(world, page="/import"), DEALS)
+    world.new_member("Bo Boss", role="admin")
+    second = upload(signed_in(world, "bo@example.com", page="/import"), DEALS)
+    key = first.page.select_one("[name=upload]")["value"]
+    assert "no such upload" in second.submit("Preview", upload=key).text
+
+    world.clock.advance(minutes=31)
+    assert "no such upload" in first.submit("Preview").text
