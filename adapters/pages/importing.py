@@ -91,11 +91,14 @@ async def read_upload(visit: Visit) -> AnyResponse:
 async def change_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
     call, _ = await _as_admin(visit)
     change_id = visit.query.get("id") or visit.form.require("id")
+    # The change itself holds the whole table, which is too much to load at every refresh.
+    for job in await call.read(lambda lens: lens.view.jobs.open()):
+        if (job.change, job.actor.workspace) == (change_id, call.actor.workspace):
+            response = _page(visit, call, "import_running", refusal, progress=job.progress)
+            response.set_header("refresh", str(_REFRESH_SECONDS))
+            return response
     change = await call.read(lambda lens: past_change(call, lens.view, change_id, detailed=False))
-    response = _page(visit, call, "import_change", refusal, change=change)
-    if change.status in ("queued", "running"):
-        response.set_header("refresh", str(_REFRESH_SECONDS))
-    return response
+    return _page(visit, call, "import_change", refusal, change=change)
 
 
 async def apply_or_undo(visit: Visit) -> AnyResponse:

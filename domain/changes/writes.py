@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
+from typing import cast
 
 import msgspec
 from msgspec.structs import replace
@@ -28,7 +29,7 @@ def writes_of(plan: Plan, change: str, records: Records, now: datetime) -> list[
     for step in plan.steps:
         match step:
             case Create():
-                values = {name: value for name, value in step.values.items() if value is not None}
+                values = _filled(step.values)
                 shape = records.kinds[kind_of(step.id)].shape
                 record = Record(
                     step.id, records.workspace, 1, values, change, now, now, shape=shape
@@ -71,8 +72,20 @@ def plus(stored: str | None, amount: Decimal) -> str:
 
 def fingerprint(writes: Sequence[Write]) -> str:
     """Equal for two plannings exactly when they write the same values over the same versions."""
-    essence = [(w.topic, w.record.id, w.record.version, w.record.values) for w in writes]
-    return hashlib.sha256(msgspec.json.encode(essence, order="sorted")).hexdigest()
+    # The digest of one JSON array, fed a write at a time so that a large change is not copied.
+    digest = hashlib.sha256(b"[")
+    for index, write in enumerate(writes):
+        essence = write.topic, write.record.id, write.record.version, write.record.values
+        digest.update(b"," * bool(index) + msgspec.json.encode(essence, order="sorted"))
+    digest.update(b"]")
+    return digest.hexdigest()
+
+
+def _filled(values: Values) -> dict[str, str]:
+    """A plan's own dict where that will do, which spares a large import a second copy."""
+    if isinstance(values, dict) and None not in values.values():
+        return cast(dict[str, str], values)
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _edit(step: Edit, change: str, now: datetime) -> RecordEdited | None:
