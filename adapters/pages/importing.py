@@ -5,8 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
+from countermand.adapters.pages.desk import desk_in
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.forms import MAX_BODY_BYTES
 from countermand.adapters.web.replies import AnyResponse
@@ -14,15 +13,14 @@ from countermand.adapters.web.uploads import MAX_UPLOAD_BYTES
 from countermand.application.changes import applying, undoing
 from countermand.application.changes.history import past_change
 from countermand.application.connector import Call
-from countermand.domain.access.authority import Authority
-from countermand.domain.access.needs import Module, Need
+from countermand.domain.access.needs import Need
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.changes.importing.columns import CUSTOM, SKIP, map_columns
 from countermand.domain.changes.importing.files import Reading, read_file
 from countermand.domain.changes.importing.importer import Importer
 from countermand.domain.changes.importing.problems import BadRows, too_large
 from countermand.domain.changes.importing.table import Import
-from countermand.domain.refusals import Reason, Refusal, invalid, not_found
+from countermand.domain.refusals import Refusal, invalid, not_found
 from countermand.domain.text import shorten
 
 PATH = "/import"
@@ -116,20 +114,12 @@ async def apply_or_undo(visit: Visit) -> AnyResponse:
 
 
 async def _as_admin(visit: Visit) -> tuple[Call, list[Workspace]]:
-    """In the workspace asked for. Also gives the others that the person could import into."""
-    user, connector, wanted = visit.user, visit.site.connector, visit.query.get("workspace")
-    if not connector.importers:
-        raise not_found("page", f"{connector.title} has nothing to import.")
-    memberships = await visit.engine.store.read(lambda view: view.access.memberships(user.id))
-    need = Need(writes=True, admin=True, module=Module(connector.name))
-    theirs = [Authority(w, member) for w, member in memberships if connector.reaches(member)]
-    theirs = [authority for authority in theirs if authority.allows(need)]
-    for authority in theirs:
-        if wanted in (None, authority.workspace.id):
-            actor = replace(visit.actor(authority.workspace.id), connector=connector.name)
-            call = Call(visit.engine, connector, authority, actor)
-            return call, [other.workspace for other in theirs if other is not authority]
-    raise Refusal(Reason.PERMISSION_DENIED, "Only a workspace's admins import.", "Ask one of them.")
+    """In the workspace asked for. Also gives the person's others."""
+    desk = await desk_in(visit, visit.query.get("workspace"))
+    if not desk.call.connector.importers:
+        raise not_found("page", f"{desk.call.connector.title} has nothing to import.")
+    desk.call.authority.check(Need(admin=True).for_writing())
+    return desk.call, [other for other in desk.workspaces if other.id != desk.workspace.id]
 
 
 def _importers(call: Call) -> list[Importer]:

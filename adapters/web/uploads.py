@@ -48,7 +48,7 @@ class _Held(NamedTuple):
 
 
 class Uploads:
-    """In memory, so that a skipped column is never stored. Each person has at most one."""
+    """In memory, so that a skipped column is not kept on disk. Each person has at most one."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock

@@ -97,8 +97,10 @@ _DEAL_COLUMNS = {
     ),
 }
 _PROSPECT_COLUMNS = (_ACCOUNT_COLUMNS | _CONTACT_COLUMNS) | {
-    "name": Headings(f"{_COMPANY}, company / account"),
-    "contact_name": Headings("full name, contact person", "contact, person"),
+    "name": Headings(f"{_COMPANY}, company / account", "lead title"),
+    "email": Headings("email address, person - email, person - email - work"),
+    "phone": Headings(f"{_PHONE.usual}, person - phone, person - phone - work", _PHONE.possible),
+    "contact_name": Headings("full name, contact person, person - name", "contact, person"),
     "source": Headings(possible="original source, original traffic source, source origin"),
     "status": Headings(
         options={

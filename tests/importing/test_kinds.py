@@ -12,6 +12,12 @@ EXPORTS = [
         "Alder,Ada Ash,working,Web",
     ),
     (
+        "prospect",
+        "Lead - Title,Person - Name,Person - Email\nNew roof,Ada Ash,ada@example.com\n",
+        "name contact_name email",
+        "New roof,Ada Ash,ada@example.com",
+    ),
+    (
         "task",
         "Record ID,Task Title,Task Status,Due date,Associated Contact\n"
         "1,Ring,NOT_STARTED,2026-03-01 09:00,Ada Ash (ada@example.com)\n",

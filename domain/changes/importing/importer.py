@@ -1,5 +1,6 @@
 """What a connector declares so that a kind can be imported, and the plan that follows from it."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
@@ -54,10 +55,7 @@ class Importer:
         # It may create owners, and whatever else its rows refer to.
         need = replace(self.kind.need, admin=True)
         plural = self.kind.plural
-        name, description = (
-            f"import_{plural.replace(' ', '_').replace('-', '_')}",
-            f"Import {plural}.",
-        )
+        name, description = re.sub(r"\W", "_", f"import {plural}"), f"Import a table of {plural}."
         return Action(
             name, description, Import, self.plan, need=need, background="if_large", listed=False
         )
