@@ -9,7 +9,7 @@ from countermand.adapters.pages.desk import desk_in
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.forms import MAX_BODY_BYTES
 from countermand.adapters.web.replies import AnyResponse
-from countermand.adapters.web.uploads import MAX_UPLOAD_BYTES
+from countermand.adapters.web.uploads import MAX_PACKED_BYTES, MAX_UPLOAD_BYTES, Upload
 from countermand.application.changes import applying, undoing
 from countermand.application.changes.history import past_change
 from countermand.application.connector import Call
@@ -25,7 +25,7 @@ from countermand.domain.text import shorten
 
 PATH = "/import"
 CHANGE_PATH = "/import/change"
-MAX_FORM_BYTES = MAX_UPLOAD_BYTES + 2 * MAX_BODY_BYTES
+MAX_FORM_BYTES = MAX_PACKED_BYTES + 2 * MAX_BODY_BYTES
 _REFRESH_SECONDS = 2
 _OPTIONS = ("dates", "decimal", "currency", "separator", "encoding", "sheet")
 # Refusals name the command's options, and this page has a control for each.
@@ -56,8 +56,7 @@ async def read_upload(visit: Visit) -> AnyResponse:
     """A new file only has its columns shown, since a preview logs the cells of all not skipped."""
     call, _ = await _as_admin(visit)
     try:
-        importer, key = _importer(visit, call), _upload_key(visit)
-        upload = visit.services.uploads.get(visit.user.id, key)
+        importer, upload = _importer(visit, call), await _upload(visit)
     except Refusal as error:
         return await import_page(visit, error)
     columns: list[_Shown] = []
@@ -77,7 +76,7 @@ async def read_upload(visit: Visit) -> AnyResponse:
         "import_columns",
         refusal,
         kind=importer.kind,
-        key=key,
+        packed=await upload.packed(),
         name=upload.name,
         columns=columns,
         targets=[*importer.vocabulary.fields, *[CUSTOM] * importer.kind.has_custom_fields, SKIP],
@@ -105,7 +104,6 @@ async def apply_or_undo(visit: Visit) -> AnyResponse:
     try:
         if token:
             receipt = await applying.apply(call, token)
-            visit.services.uploads.drop(visit.user.id)
         else:
             receipt = await undoing.undo(call, visit.form.require("id"))
     except Refusal as refusal:
@@ -133,12 +131,13 @@ def _importer(visit: Visit, call: Call) -> Importer:
     raise invalid("kind", "choose one from the list")
 
 
-def _upload_key(visit: Visit) -> str | None:
-    if visit.upload is None:
-        return visit.form.get("upload")
-    if len(visit.upload.content) > MAX_UPLOAD_BYTES:
+async def _upload(visit: Visit) -> Upload:
+    upload = visit.upload or await Upload.unpacked(
+        visit.form.get("name") or "", visit.form.require("packed")
+    )
+    if len(upload.content) > MAX_UPLOAD_BYTES:
         raise too_large(MAX_UPLOAD_BYTES, "bytes")
-    return visit.services.uploads.keep(visit.user.id, visit.upload)
+    return upload
 
 
 def _reading(visit: Visit) -> Reading:

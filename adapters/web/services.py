@@ -4,7 +4,6 @@ from datetime import timedelta
 
 from countermand.adapters.bootstrap import System
 from countermand.adapters.web.site import Site
-from countermand.adapters.web.uploads import Uploads
 from countermand.application.access.clients import Clients, Documents
 from countermand.application.access.grants import Grants
 from countermand.application.gateway import Gateway
@@ -18,7 +17,6 @@ class Services:
         self.engine = engine
         self.site = site
         self.limiter = limiter
-        self.uploads = Uploads(engine.clock)
         self.gateway = Gateway(engine, connector, limiter, site.origin)
         self.clients = Clients(engine, connector, documents, settings.app_schemes)
         self.grants = Grants(engine, connector, timedelta(seconds=settings.refresh_grace_seconds))

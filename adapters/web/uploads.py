@@ -1,27 +1,43 @@
-"""Files that people have uploaded, held while they settle how each is to be read."""
+"""Files that people upload. The form carries one from step to step, so any node can go on."""
 
-from datetime import datetime, timedelta
+import asyncio
+import zlib
+from base64 import b64decode, b64encode
 from http import HTTPStatus
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from litestar.datastructures import UploadFile
 from litestar.exceptions import ClientException
 
 from countermand.adapters.web.forms import AnyRequest
-from countermand.application.engine import new_secret
-from countermand.application.ports import Clock
 from countermand.domain.access.authorization import Parameters
 from countermand.domain.changes.importing.problems import too_large
-from countermand.domain.refusals import invalid, not_found
+from countermand.domain.refusals import Refusal, invalid
 
 MAX_UPLOAD_BYTES = 25_000_000
-MAX_UPLOADS_HELD = 4
-UPLOAD_LIFETIME = timedelta(minutes=30)
+MAX_PACKED_BYTES = MAX_UPLOAD_BYTES * 7 // 5
 
 
 class Upload(NamedTuple):
     name: str
     content: bytes
+
+    async def packed(self) -> str:
+        return b64encode(await asyncio.to_thread(zlib.compress, self.content, 1)).decode()
+
+    @classmethod
+    async def unpacked(cls, name: str, packed: str) -> Self:
+        """Stops one byte past the limit, however much the text would unpack to."""
+        stream = zlib.decompressobj()
+        try:
+            content = await asyncio.to_thread(
+                stream.decompress, b64decode(packed), MAX_UPLOAD_BYTES + 1
+            )
+        except (ValueError, zlib.error):
+            raise _not_whole() from None
+        if not stream.eof and len(content) <= MAX_UPLOAD_BYTES:
+            raise _not_whole()
+        return cls(name, content)
 
 
 async def form_with_upload(request: AnyRequest) -> tuple[Parameters, Upload | None]:
@@ -30,7 +46,7 @@ async def form_with_upload(request: AnyRequest) -> tuple[Parameters, Upload | No
     except ClientException as error:
         if error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
             raise too_large(MAX_UPLOAD_BYTES, "bytes") from None
-        raise invalid("file", "did not arrive whole") from None
+        raise _not_whole() from None
     values: dict[str, list[str]] = {}
     upload = None
     for name, value in form.multi_items():
@@ -41,32 +57,5 @@ async def form_with_upload(request: AnyRequest) -> tuple[Parameters, Upload | No
     return Parameters(values), upload
 
 
-class _Held(NamedTuple):
-    key: str
-    upload: Upload
-    until: datetime
-
-
-class Uploads:
-    """In memory, so that a skipped column is not kept on disk. Each person has at most one."""
-
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
-        self._held: dict[str, _Held] = {}
-
-    def keep(self, user: str, upload: Upload) -> str:
-        self.drop(user)
-        key, now = new_secret(""), self._clock()
-        self._held[user] = _Held(key, upload, now + UPLOAD_LIFETIME)
-        fresh = [(who, held) for who, held in self._held.items() if held.until > now]
-        self._held = dict(fresh[-MAX_UPLOADS_HELD:])
-        return key
-
-    def get(self, user: str, key: str | None) -> Upload:
-        held = self._held.get(user)
-        if held is None or held.key != key or held.until <= self._clock():
-            raise not_found("upload any more", "Choose the file again.")
-        return held.upload
-
-    def drop(self, user: str) -> None:
-        self._held.pop(user, None)
+def _not_whole() -> Refusal:
+    return invalid("file", "did not arrive whole")

@@ -1,5 +1,8 @@
 """The import page, as an admin uses it and as anyone else is turned away."""
 
+import zlib
+from base64 import b64encode
+
 import pytest
 from playwright.sync_api import expect
 
@@ -50,17 +53,22 @@ def test_a_file_over_the_stated_limit_is_refused(world, excess):
     assert "at most 25,000,000 bytes" in upload(browser, bytes(MAX_UPLOAD_BYTES + excess)).text
 
 
-def test_forged_forms_members_and_other_peoples_uploads_are_refused(world):
+def test_forged_forms_and_members_are_refused(world):
     assert upload(signed_in(world, page="/import"), DEALS, csrf="stale").status == 403
     world.new_member("Max Member")
     member = signed_in(world, "max@example.com")
     assert upload(member, DEALS).status == member.open("/import").status == 403
 
-    first = upload(signed_in(world, page="/import"), DEALS)
-    world.new_member("Bo Boss", role="admin")
-    second = upload(signed_in(world, "bo@example.com", page="/import"), DEALS)
-    key = first.page.select_one("[name=upload]")["value"]
-    assert "no such upload" in second.submit("Preview", upload=key).text
 
-    world.clock.advance(minutes=31)
-    assert "no such upload" in first.submit("Preview").text
+@pytest.mark.parametrize(
+    ("packed", "cause"),
+    [
+        (zlib.compress(DEALS.encode())[:-9], "did not arrive whole"),
+        (DEALS.encode(), "did not arrive whole"),
+        (zlib.compress(bytes(2 * MAX_UPLOAD_BYTES), 1), "at most 25,000,000 bytes"),
+    ],
+    ids=["cut short", "not packed", "unpacks past the limit"],
+)
+def test_a_form_whose_file_was_altered_is_refused(world, packed, cause):
+    columns = upload(signed_in(world, page="/import"), DEALS)
+    assert cause in columns.submit("Preview", packed=b64encode(packed).decode()).text
