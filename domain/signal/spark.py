@@ -35,7 +35,8 @@ class Spark(Inputs):
     industries: _Several | None = Field(
         None, description="Any of these, as the directory writes them."
     )
-    location: Line | None = Field(None, description="Text that the location must contain.")
+    # Named like a field of a prospect, it could be edited at apply, and find other companies.
+    located_in: Line | None = Field(None, description="Text that the location must contain.")
     min_employees: _Count | None = None
     max_employees: _Count | None = None
     keywords: Line | None = Field(None, description="A company needs one; more rank it higher.")
@@ -70,7 +71,7 @@ def prospect_spark(inputs: Spark, records: Records) -> Plan:
 def _conditions(inputs: Spark) -> list[Condition]:
     conditions = [
         Condition("industry", "any_of", inputs.industries or []),
-        Condition("location", "contains", [inputs.location] if inputs.location else []),
+        Condition("location", "contains", [inputs.located_in] if inputs.located_in else []),
         Condition("employees", "at_least", _given(inputs.min_employees)),
         Condition("employees", "at_most", _given(inputs.max_employees)),
     ]

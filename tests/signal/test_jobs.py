@@ -217,3 +217,14 @@ def test_an_import_killed_halfway_finishes_after_a_restart_with_each_row_once(tm
         demo.command("projections", "verify")
     finally:
         demo.kill()
+
+
+def test_no_edit_at_apply_can_change_what_spark_searches_for(assistant):
+    assistant.create("company", name="Shown", location="Oslo", employees=9)
+    assistant.create("company", name="Never shown", location="Lima", employees=1)
+
+    preview = assistant.preview("run_prospect_spark", limit=1)
+
+    assert preview["editable"] == []
+    (found,) = assistant.preview("run_prospect_spark", located_in="lim")["card"]["changes"]
+    assert text(found["name"]) == "Never shown"
