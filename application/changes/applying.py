@@ -54,6 +54,7 @@ async def preview(call: Call, action: AnyAction, fields: object) -> Preview:
     def decide(transaction: Transaction) -> Preview:
         reader = Reader(transaction, call.lens(transaction.view), change, transaction.now)
         planned = plan_with(transaction, reader, lambda records: action.plan(inputs, records))
+        check_may_make(call, action.name, planned.record_ids)
         card = planned.card()
         previewed = ChangePreviewed(
             action.name,

@@ -42,6 +42,10 @@ class Planned(Struct, frozen=True):
         """How many changes it counts as."""
         return sum(item.status == "applied" for item in self.items) if self.items else 1
 
+    @property
+    def record_ids(self) -> list[str]:
+        return [write.record.id for write in self.writes]
+
     def card(self) -> Card:
         plan = self.plan
         return card_of(self.writes, self.reader, plan.notes, plan.irreversible, self.items)
@@ -98,6 +102,7 @@ def plan_again(
             raise stale(f"Something that item {now.index} relied on", now.error.message)
     if fingerprint(planned.writes) != shown.fingerprint:
         raise stale(_RELIED_ON)
+    check_may_make(call, shown.action, planned.record_ids)
     if not (edits or planned.items):
         return planned
     final = plan(with_edits(action, shown.card, shown.inputs, edits), skip)

@@ -339,3 +339,10 @@ def test_a_plan_limits_pipelines_at_preview_and_again_at_apply(world, assistant)
     refused_preview(assistant, "plan_limit", "create_pipeline", name="Renewals", stages=["Due"])
     for action in ("create_sales_report", "run_prospect_spark"):
         refused_preview(assistant, "plan_feature", action)
+
+
+def test_a_conversion_makes_no_contact_without_that_area(world, assistant):
+    assistant.create("prospect", name="Fir", contact_name="Robin")
+    narrow = world.connect(areas=("prospects", "accounts", "deals"))
+
+    refused_preview(narrow, "toolset_not_granted", "convert_prospect", prospect="Fir")
