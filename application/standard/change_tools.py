@@ -52,6 +52,7 @@ def _on_offer(call: Call) -> list[AnyAction]:
         for action in call.connector.actions
         if action.listed
         and call.authority.allows(action.need.for_writing())
+        and all(call.authority.allows(kind.need) for kind in action.also_reads)
         and (not action.works_on or any(call.authority.allows(k.need) for k in action.works_on))
     ]
 

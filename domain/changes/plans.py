@@ -142,6 +142,8 @@ class Action(Generic[InputsT]):
     """What it takes, besides being allowed to make changes."""
     works_on: Sequence[Kind] = ()
     """For an action on any of several kinds. It is offered to those who can read one of them."""
+    also_reads: Sequence[Kind] = ()
+    """Kinds outside its own area. It is offered to those who can read them all."""
     background: Literal["never", "if_large", "always"] = "never"
     """Whether applying it starts a job. A large one is then committed in parts."""
     finish: Callable[[InputsT, Records, Plan], Plan] | None = None

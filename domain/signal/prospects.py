@@ -92,4 +92,5 @@ CONVERT_PROSPECT = Action(
     ConvertProspect,
     convert_prospect,
     need=PROSPECTS,
+    also_reads=[ACCOUNT],
 )

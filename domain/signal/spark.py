@@ -121,5 +121,6 @@ PROSPECT_SPARK = Action(
     Spark,
     prospect_spark,
     need=replace(PROSPECTS, plan="drive"),
+    also_reads=[ACCOUNT],
     background="always",
 )

@@ -346,3 +346,11 @@ def test_a_conversion_makes_no_contact_without_that_area(world, assistant):
     narrow = world.connect(areas=("prospects", "accounts", "deals"))
 
     refused_preview(narrow, "toolset_not_granted", "convert_prospect", prospect="Fir")
+
+
+def test_actions_that_read_accounts_are_not_offered_without_that_area(world):
+    def offered(*areas):
+        actions = world.connect(areas=areas).call("list_change_actions")["actions"]
+        return {action["name"] for action in actions} & {"convert_prospect", "run_prospect_spark"}
+
+    assert (len(offered("prospects")), len(offered("prospects", "accounts"))) == (0, 2)
