@@ -60,7 +60,7 @@ class Kind:
     check: Callable[[Record], None] | None = None
     """Refuses a record whose fields do not go together. It holds for undos too."""
     guard: Callable[[Record, Collection[str]], None] | None = None
-    """Given a record as it is and the fields to be written, refuses an edit. Undos pass."""
+    """Refuses an edit to these fields of a record as it is, or as an undo would leave it."""
     migrations: Sequence[Migration] = ()
     """How its fields have changed since its first release, oldest first. Only ever append."""
 

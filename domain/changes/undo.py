@@ -110,9 +110,13 @@ def _check_none(changed_since: Sequence[str], record: Record) -> None:
 
 def _check_consistent(undoing: Write, records: Records) -> None:
     """Old values in some fields may not go with later ones in others."""
-    check = records.kinds[undoing.record.kind].check
-    if check and isinstance(undoing, RecordEdited):
+    if not isinstance(undoing, RecordEdited):
+        return
+    kind = records.kinds[undoing.record.kind]
+    if kind.guard:
+        kind.guard(undoing.record, undoing.before)
+    if kind.check:
         try:
-            check(undoing.record)
+            kind.check(undoing.record)
         except Refusal as refusal:
             raise Blocked(undoing.record.id, "was changed to fit the new values") from refusal

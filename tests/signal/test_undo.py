@@ -190,3 +190,18 @@ def test_other_peoples_changes_are_listed_only_to_those_who_oversee(world, assis
         "Avery Admin",
         False,
     )
+
+
+def test_an_undo_does_not_change_what_has_been_invoiced_since(world, assistant):
+    world.command("workspace", "set", "--enable", "signal.property")
+    deal = assistant.create("deal", name="Estate")
+    call_off = assistant.create("call_off", name="Plot 4", deal=deal, amount=100)
+    raised = assistant.change("update_call_off", call_off=call_off, amount=200)
+    invoicing = assistant.change("invoice_call_off", call_off=call_off, invoice_number="INV-7")
+
+    assistant.refused("already_invoiced", "undo_change", change_id=raised["change_id"])
+
+    assert assistant.fetch(raised["change_id"])["can_undo"] is False
+    assistant.undo(invoicing)
+    assistant.undo(raised)
+    assert assistant.fetch(call_off)["amount"] == "100.00"
