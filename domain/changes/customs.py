@@ -54,6 +54,13 @@ def conformed(value: str, definition: Record | None) -> str:
     return value if type_ == "text" else parsed(value, type_)
 
 
+def fits(stored: str, definition: Record) -> bool:
+    try:
+        return conformed(stored, definition) == stored
+    except ValueError:
+        return False
+
+
 def parsed(value: str, type_: str) -> str:
     try:
         return str(_reader(type_).validate_python(value)).lower()

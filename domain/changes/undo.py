@@ -7,6 +7,9 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from countermand.domain.changes.change import UNDO_WINDOW, ChangeApplied, Moment
+from countermand.domain.changes.conditions import Condition
+from countermand.domain.changes.customs import CUSTOM_FIELD, definitions, fits
+from countermand.domain.changes.kinds import custom_field
 from countermand.domain.changes.plans import Records
 from countermand.domain.changes.records import (
     Mark,
@@ -15,6 +18,7 @@ from countermand.domain.changes.records import (
     RecordEdited,
     RecordRemoved,
     Write,
+    transitions,
 )
 from countermand.domain.changes.rules import missing_target, stranded_referrer
 from countermand.domain.changes.writes import edited, next_version, plus
@@ -62,6 +66,8 @@ def undo_writes(writes: Sequence[Write], records: Records, now: datetime) -> lis
         raise Blocked(missing, "was removed")
     for write in undoing:
         _check_consistent(write, records)
+    _check_old_values_fit(undoing, records)
+    _check_old_types_fit(undoing, records)
     return undoing
 
 
@@ -106,6 +112,34 @@ def _check_none(changed_since: Sequence[str], record: Record) -> None:
         fields = [name for name in changed_since if record.mark(name) == mark]
         by = None if mark.additions else mark.writer
         raise Blocked(record.id, "was changed", by=by, fields=fields)
+
+
+def _check_old_values_fit(undoing: Sequence[Write], records: Records) -> None:
+    """A custom field may have been given a type since. One undone with its values is no bar."""
+    undone = {write.record.id for write in undoing}
+    kinds = (records.kinds[name] for name in {write.record.kind for write in undoing})
+    types = {kind.name: definitions(kind, records) for kind in kinds if kind.has_custom_fields}
+    for write in undoing:
+        if not (defined := types.get(write.record.kind)):
+            continue
+        for field, (_, value) in transitions(write).items():
+            typed = defined.get(field)
+            if value and typed and typed.id not in undone and not fits(value, typed):
+                by = typed.mark("options").writer or typed.mark("type").writer or typed.created_by
+                raise Blocked(typed.id, "was given a stricter type", by=by)
+
+
+def _check_old_types_fit(undoing: Sequence[Write], records: Records) -> None:
+    undone = {write.record.id for write in undoing}
+    for write in undoing:
+        typed = write.record
+        if typed.kind != CUSTOM_FIELD.name or not isinstance(write, RecordEdited):
+            continue
+        kind, field = records.kinds[typed.values["applies_to"]], custom_field(typed.name)
+        for holder in records.matching(kind, [Condition(field, "not_empty")], archived=True):
+            if holder.id not in undone and not fits(holder.values[field], typed):
+                by = holder.mark(field).writer or holder.created_by
+                raise Blocked(holder.id, "was given a value of another type", by=by)
 
 
 def _check_consistent(undoing: Write, records: Records) -> None:

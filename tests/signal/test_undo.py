@@ -205,3 +205,37 @@ def test_an_undo_does_not_change_what_has_been_invoiced_since(world, assistant):
     assistant.undo(invoicing)
     assistant.undo(raised)
     assert assistant.fetch(call_off)["amount"] == "100.00"
+
+
+class TestUndoAfterAChangeOfType:
+    @staticmethod
+    def define(assistant, type_):
+        return assistant.change("define_custom_field", applies_to="deal", name="Seats", type=type_)
+
+    def test_an_old_value_must_fit_the_new_type(self, assistant):
+        deal = assistant.create("deal", name="Pilot", custom_fields={"Seats": "lots"})
+        corrected = assistant.change("update_deal", deal=deal, custom_fields={"Seats": "9.0"})
+        cleared = assistant.change("update_deal", deal=deal, clear_custom_fields=["Seats"])
+        typed = self.define(assistant, "number")
+
+        refusal = assistant.refused("change_refused", "undo_change", change_id=cleared["change_id"])
+
+        assert typed["change_id"] in refusal["hint"]
+        assistant.undo(typed)
+        assistant.undo(cleared)
+        assistant.undo(self.define(assistant, "number"))
+        assistant.undo(corrected)
+        assert text(assistant.fetch(deal)["custom_fields"][0]["value"]) == "lots"
+
+    def test_later_values_must_fit_the_old_type(self, assistant):
+        self.define(assistant, "number")
+        loosened = self.define(assistant, "text")
+        later = assistant.change("create_deal", name="Pilot", custom_fields={"Seats": "lots"})
+
+        refusal = assistant.refused(
+            "change_refused", "undo_change", change_id=loosened["change_id"]
+        )
+
+        assert later["change_id"] in refusal["hint"]
+        assistant.undo(later)
+        assistant.undo(loosened)
