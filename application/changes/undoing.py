@@ -13,7 +13,7 @@ from countermand.domain.access.needs import Need
 from countermand.domain.changes import change as changes
 from countermand.domain.changes.cards import card_of
 from countermand.domain.changes.change import Change, ChangeApplied, ChangeUndone, Moment
-from countermand.domain.changes.records import RecordEdited, Write, is_id
+from countermand.domain.changes.records import RecordEdited, RecordRemoved, Write, is_id
 from countermand.domain.changes.undo import Blocked, check_may_see, check_undoable, undo_writes
 from countermand.domain.events import Recorded
 from countermand.domain.refusals import Reason, Refusal, refused
@@ -80,11 +80,15 @@ def plan_undo(
 def _explain(blocked: Blocked, view: View, reader: Reader) -> Refusal:
     culprit = _culprit(blocked, view)
     change = culprit.event.change if isinstance(culprit.event, Write) else culprit.stream
+    # A record that went with the undo of its creation cannot come back.
+    can_return = (
+        isinstance(last := culprit.event, RecordRemoved) and last.record.created_by != change
+    )
     return Refusal(
         Reason.CHANGE_REFUSED,
         f"Nothing was undone, because {blocked.record_id} {blocked.what} afterwards.",
         f"Undo {change} first, or preview a new change."
-        if blocked.by or blocked.fields
+        if blocked.by or blocked.fields or can_return
         else "Preview a new change.",
         detail=blame(blocked.record_id, blocked.what, blocked.fields, culprit, view, reader),
     )

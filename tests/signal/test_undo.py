@@ -239,3 +239,15 @@ class TestUndoAfterAChangeOfType:
         assert later["change_id"] in refusal["hint"]
         assistant.undo(later)
         assistant.undo(loosened)
+
+
+def test_an_undo_blocked_by_a_merge_names_the_merge(assistant):
+    kept, duplicate = (assistant.create("account", name=name) for name in ("Fir", "Fir Ltd"))
+    edit = assistant.change("update_account", account=duplicate, phone="1")
+    merge = assistant.change("merge_records", kind="account", keep=kept, duplicate=duplicate)
+
+    refusal = assistant.refused("change_refused", "undo_change", change_id=edit["change_id"])
+
+    assert merge["change_id"] in refusal["hint"]
+    assistant.undo(merge)
+    assistant.undo(edit)
