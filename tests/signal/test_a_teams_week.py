@@ -354,3 +354,13 @@ def test_actions_that_read_accounts_are_not_offered_without_that_area(world):
         return {action["name"] for action in actions} & {"convert_prospect", "run_prospect_spark"}
 
     assert (len(offered("prospects")), len(offered("prospects", "accounts"))) == (0, 2)
+
+
+def test_a_bulk_restore_reaches_what_a_bulk_archive_hid(assistant):
+    assistant.create("deal", name="Pilot", product="Pro")
+    scope = {"kind": "deal", "where": [{"field": "product", "value": "Pro"}]}
+    assistant.change("bulk_update", **scope, archived=True)
+
+    assistant.change("bulk_update", **scope, archived=False)
+
+    assert assistant.call("list_deals")["total_matching"] == 1

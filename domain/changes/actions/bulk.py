@@ -43,7 +43,8 @@ def bulk_updates(kinds: Sequence[Kind]) -> Action[Any]:
             raise invalid("where", "needs at least one filter")
         if not (given.model_fields_set or inputs.archived is not None):
             raise invalid("set", "give fields to set, or archived")
-        found = all_matching(kind, conditions_of(kind, inputs.where, records), records)
+        conditions = conditions_of(kind, inputs.where, records)
+        found = all_matching(kind, conditions, records, archived=inputs.archived is False)
         archiving = (
             {} if inputs.archived is None else {ARCHIVED.name: "true" if inputs.archived else None}
         )
