@@ -171,15 +171,21 @@ def _sum(amounts: Iterable[str | None]) -> dict[str, str]:
 
 
 def _sample(writes: Sequence[Write]) -> Sequence[Write]:
-    """All of a small change; of a large one, the first few of each thing that it does."""
+    """All of a small change; of a large one, the first few of each thing that it does.
+
+    Those may already have some of the new values, so the first edit of each field is shown too.
+    """
     if len(writes) <= MAX_RECORDS_SHOWN:
         return writes
     seen: Counter[tuple[str, str]] = Counter()
-    sample = []
+    shown: dict[str, set[str]] = defaultdict(set)
+    sample: list[Write] = []
     for write in writes:
         group = (write.topic, write.record.kind)
         seen[group] += 1
-        if seen[group] <= SAMPLES_PER_GROUP:
+        edited = write.before if isinstance(write, RecordEdited) else ()
+        if seen[group] <= SAMPLES_PER_GROUP or not shown[write.record.kind].issuperset(edited):
+            shown[write.record.kind].update(edited)
             sample.append(write)
     return sample
 

@@ -364,3 +364,19 @@ def test_a_bulk_restore_reaches_what_a_bulk_archive_hid(assistant):
     assistant.change("bulk_update", **scope, archived=False)
 
     assert assistant.call("list_deals")["total_matching"] == 1
+
+
+def test_a_large_card_shows_each_field_that_any_record_gets(world, assistant):
+    for number in range(26):
+        world.clock.advance(seconds=1)
+        assistant.create("account", name=f"Fir {number}", industry="Rail" if number < 20 else "Sea")
+
+    card = assistant.preview(
+        "bulk_update",
+        kind="account",
+        where=[{"field": "name", "op": "contains", "value": "fir"}],
+        set={"industry": "Rail", "location": "Oslo"},
+    )["card"]
+
+    shown = {row["field"] for change in card["changes"] for row in change["fields"]}
+    assert (shown, card["records_not_shown"]) == ({"industry", "location"}, 22)
