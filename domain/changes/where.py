@@ -134,16 +134,20 @@ def _by_value(kind: Kind, name: str, definition: Record | None, one: Filter) -> 
     values = [
         conformed(v, definition) if own_type == "text" else parsed(v, own_type) for v in one.given
     ]
-    if type_ == "checkbox" and one.given:  # A box that was never ticked is not ticked.
-        _require(one, "is", "is_not")
-        return [
-            Condition(
-                name, "any_of" if (values == ["true"]) == (one.op == "is") else "none_of", ["true"]
-            )
-        ]
+    if type_ == "checkbox" and one.given:
+        return _by_checkbox(name, one, values)
     if not definition and name not in kind.declared and one.op not in _TESTS and one.given:
         type_ = "number" if _is_number(values[0]) else type_  # As text, 9 would be above 10.
     return [Condition(name, one.test, values, as_number=type_ == "number")]
+
+
+def _by_checkbox(name: str, one: Filter, values: Sequence[str]) -> list[Condition]:
+    """A box that was never ticked is not ticked, so only "true" is ever compared."""
+    _require(one, "is", "is_not")
+    ticked, unticked = ((state in values) == (one.op == "is") for state in ("true", "false"))
+    if unticked:
+        return [Condition(name, "none_of", [] if ticked else ["true"])]
+    return [Condition(name, "any_of", ["true"] if ticked else [])]
 
 
 def _by_time(name: str, one: Filter) -> Iterator[Condition]:

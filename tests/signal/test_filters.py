@@ -212,3 +212,19 @@ def test_totals_cover_only_what_the_person_sees(world, deals):
     (group,) = blake.call("get_pipeline_totals", group_by="account")["groups"]
 
     assert (group["total_amount"], list(group["group"])) == ("20.50", ["id"])
+
+
+def test_a_checkbox_filter_with_both_values_passes_all_or_none(assistant):
+    assistant.change("define_custom_field", applies_to="deal", name="Hot", type="checkbox")
+    assistant.create("deal", name="a", custom_fields={"Hot": True})
+    assistant.create("deal", name="b")
+
+    for op, values, expected in [
+        ("is", [True, False], "ab"),
+        ("is_not", [True, False], ""),
+        ("is", [True, "yes"], "a"),
+        ("is", [False], "b"),
+        ("is_not", [False], "a"),
+    ]:
+        where = [{"field": "Hot", "op": op, "values": values}]
+        assert names(assistant, where=where, sort_by="name") == expected
