@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from countermand.domain.changes.cards import Card
+from countermand.domain.changes.kinds import TAG_PREFIX
 from countermand.domain.changes.plans import AnyAction
 from countermand.domain.changes.records import Write, transitions
 from countermand.domain.inputs import printable_name
@@ -39,7 +40,12 @@ def check_within_card(
 
 
 def _footprint(writes: Sequence[Write]) -> set[tuple[str, str, str]]:
-    return {(w.topic, w.record.id, field) for w in writes for field in transitions(w)}
+    """Tags are stored apart, but shown as one field."""
+    return {
+        (write.topic, write.record.id, TAG_PREFIX if field.startswith(TAG_PREFIX) else field)
+        for write in writes
+        for field in transitions(write)
+    }
 
 
 def _not_shown(name: str, editable: Sequence[str]) -> Refusal:

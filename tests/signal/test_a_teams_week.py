@@ -380,3 +380,11 @@ def test_a_large_card_shows_each_field_that_any_record_gets(world, assistant):
 
     shown = {row["field"] for change in card["changes"] for row in change["fields"]}
     assert (shown, card["records_not_shown"]) == ({"industry", "location"}, 22)
+
+
+def test_the_tags_on_a_card_can_be_edited_at_apply(assistant):
+    token = assistant.preview("create_account", name="Fir", tags=["Hot"])["token"]
+
+    receipt = assistant.call("apply_change", token=token, edits={"tags": ["Warm"]})
+
+    assert [text(tag) for tag in assistant.fetch(receipt["records"][0])["tags"]] == ["Warm"]
