@@ -1,5 +1,6 @@
 """Changes already made, each with whether the caller could undo it right now."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal
 
@@ -100,8 +101,8 @@ def described(call: Call, rehearsal: Transaction, change: Change, detailed: bool
     progress = job.progress if job else None
     can_undo, why_not = _undoability(call, rehearsal, change)
     touched = applied.event.versions if applied else [shown.id for shown in card.changes]
-    kinds = (call.engine.kinds[kind] for kind in set(map(kind_of, touched)))
-    is_readable = all(call.authority.allows(kind.need) for kind in kinds)
+    is_readable = _may_read(call, touched)
+    shows_card = detailed and is_readable and _may_read(call, card.linked_ids())
     main = card.changes[0] if card.changes and is_readable else None
     return PastChange(
         change.id,
@@ -116,10 +117,15 @@ def described(call: Call, rehearsal: Transaction, change: Change, detailed: bool
         why_not=fence(why_not) if why_not else None,
         record={"id": main.id, "name": main.name} if main else None,
         fields=list(dict.fromkeys(row.field for row in main.fields)) if main else [],
-        card=card if detailed and is_readable else None,
+        card=card if shows_card else None,
         progress={"done": progress.records_done, "of": progress.records} if progress else None,
         error=applied.event.failure if applied else None,
     )
+
+
+def _may_read(call: Call, ids: Iterable[str]) -> bool:
+    kinds = (call.engine.kinds[kind] for kind in set(map(kind_of, ids)))
+    return all(call.authority.allows(kind.need) for kind in kinds)
 
 
 def _status(change: Change) -> Literal["applied", "failed", "undone"] | None:

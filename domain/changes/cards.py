@@ -103,6 +103,13 @@ class Card(Struct, frozen=True, omit_defaults=True):
     items: list[Item] = []
     """What a batch does, or did, with each of its items."""
 
+    def linked_ids(self) -> list[str]:
+        """The records whose names it gives as the values of references."""
+        rows = (row for change in self.changes for row in change.fields)
+        values = (value for row in rows for value in (row.before, row.after))
+        links = (link for v in values for link in (v if isinstance(v, list) else [v]))
+        return [link["id"] for link in links if isinstance(link, dict) and "name" in link]
+
 
 def card_of(
     writes: Sequence[Write],

@@ -388,3 +388,14 @@ def test_the_tags_on_a_card_can_be_edited_at_apply(assistant):
     receipt = assistant.call("apply_change", token=token, edits={"tags": ["Warm"]})
 
     assert [text(tag) for tag in assistant.fetch(receipt["records"][0])["tags"]] == ["Warm"]
+
+
+def test_a_past_card_gives_no_name_from_an_area_that_was_not_granted(world, assistant):
+    assistant.create("account", name="Secret Ltd")
+    linked = assistant.change("create_deal", name="Pilot", account="Secret Ltd")
+    plain = assistant.change("create_deal", name="Renewal")
+    narrow = world.connect(areas=("deals",))
+
+    assert "Secret" not in str(narrow.call("list_changes", response_format="detailed"))
+    assert "card" not in narrow.fetch(linked["change_id"])
+    assert narrow.fetch(plain["change_id"])["card"] == plain["card"]
