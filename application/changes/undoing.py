@@ -12,7 +12,13 @@ from countermand.application.ports import View
 from countermand.domain.access.needs import Need
 from countermand.domain.changes import change as changes
 from countermand.domain.changes.cards import card_of
-from countermand.domain.changes.change import Change, ChangeApplied, ChangeUndone, Moment
+from countermand.domain.changes.change import (
+    Change,
+    ChangeApplied,
+    ChangeQueued,
+    ChangeUndone,
+    Moment,
+)
 from countermand.domain.changes.records import RecordEdited, RecordRemoved, Write, is_id
 from countermand.domain.changes.undo import Blocked, check_may_see, check_undoable, undo_writes
 from countermand.domain.events import Recorded
@@ -96,7 +102,9 @@ def _explain(blocked: Blocked, view: View, reader: Reader) -> Refusal:
 
 def _culprit(blocked: Blocked, view: View) -> Recorded:
     if blocked.by:
-        return next(r for r in view.log.history(blocked.by) if isinstance(r.event, ChangeApplied))
+        # A change that is committed in parts has written before it counts as applied.
+        made = (ChangeQueued, ChangeApplied)
+        return next(r for r in view.log.history(blocked.by) if isinstance(r.event, made))
     (last,) = view.log.latest([blocked.record_id])
     if not blocked.fields:
         return last

@@ -148,6 +148,22 @@ class TestALargeImport:
         assistant.undo(receipt)
         assert assistant.call("list_deals")["total_matching"] == 0
 
+    def test_it_is_named_when_it_stands_in_the_way_of_an_undo(self, world, assistant, gate):
+        account = assistant.change("create_account", name="Account 1")
+        receipt = self.start(world, deals_file(ROWS))
+        gate[0]()
+
+        refusal = assistant.attempt("undo_change", change_id=account["change_id"])
+        listed = assistant.attempt("list_changes")
+        gate[1]()
+
+        assert (refusal["code"], receipt["change_id"] in refusal["hint"]) == (
+            "change_refused",
+            True,
+        )
+        assert listed["changes"][0]["can_undo"] is False
+        assert assistant.finished(receipt)["status"] == "applied"
+
     def test_it_stops_at_a_record_that_someone_changed_and_what_it_wrote_can_be_undone(
         self, world, assistant, gate, tmp_path
     ):
