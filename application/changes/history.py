@@ -29,6 +29,8 @@ from countermand.domain.refusals import Reason, Refusal
 from countermand.domain.text import Untrusted, fence
 
 MAX_RECORDS_REHEARSED = 20_000
+"""For one answer, newest change first."""
+ALWAYS_REHEARSED = 100
 
 
 class PastChange(Struct, frozen=True, omit_defaults=True):
@@ -68,13 +70,22 @@ def recent_changes(
     page = pager.page(
         [((entry.position, ""), entry.stream) for entry in view.log.at_positions(positions)]
     )
-    return Page([past_change(call, view, id_, detailed) for id_ in page.items], page.next_cursor)
+    listed, room = [], MAX_RECORDS_REHEARSED
+    for change_id in page.items:
+        rehearsal = Transaction(view, call.actor, call.engine.clock())
+        change = visible_change(call, rehearsal, change_id)
+        past = described(call, rehearsal, change, detailed, max(room, ALWAYS_REHEARSED))
+        if change.applied and not change.undone and past.can_undo is not None:
+            room -= len(change.applied.event.versions)
+        listed.append(past)
+    return Page(listed, page.next_cursor)
 
 
 def unfinished_changes(call: Call, view: View, *, everyone: bool) -> list[PastChange]:
     wanted = changes_by(call, everyone=everyone)
+    rehearsal = Transaction(view, call.actor, call.engine.clock())
     return [
-        past_change(call, view, job.change, detailed=False)
+        described(call, rehearsal, visible_change(call, rehearsal, job.change), detailed=False)
         for job in view.jobs.open()
         if (job.actor.workspace, job.actor.connector) == (wanted.workspace, wanted.connector)
         and wanted.user in (None, job.actor.user)
@@ -88,18 +99,20 @@ def visible_change(call: Call, rehearsal: Transaction, change_id: str) -> Change
     return change
 
 
-def past_change(call: Call, view: View, change_id: str, detailed: bool) -> PastChange:
-    rehearsal = Transaction(view, call.actor, call.engine.clock())
-    return described(call, rehearsal, visible_change(call, rehearsal, change_id), detailed)
-
-
-def described(call: Call, rehearsal: Transaction, change: Change, detailed: bool) -> PastChange:
+def described(
+    call: Call,
+    rehearsal: Transaction,
+    change: Change,
+    detailed: bool,
+    room: int = MAX_RECORDS_REHEARSED,
+) -> PastChange:
+    """Its undo is rehearsed if it has at most `room` records."""
     made = change.applied or change.queued
     assert made is not None
     card, applied = made.event.card, change.applied
     job = None if applied else rehearsal.load(jobs.job_stream(change.id), jobs.evolve)
     progress = job.progress if job else None
-    can_undo, why_not = _undoability(call, rehearsal, change)
+    can_undo, why_not = _undoability(call, rehearsal, change, room)
     touched = applied.event.versions if applied else [shown.id for shown in card.changes]
     is_readable = _may_read(call, touched)
     shows_card = detailed and is_readable and _may_read(call, card.linked_ids())
@@ -137,14 +150,14 @@ def _status(change: Change) -> Literal["applied", "failed", "undone"] | None:
 
 
 def _undoability(
-    call: Call, rehearsal: Transaction, change: Change
+    call: Call, rehearsal: Transaction, change: Change, room: int
 ) -> tuple[bool | None, str | None]:
     """The undo is decided as it would be for real, and then not committed."""
     if change.applied is None or change.undone:
         return False, "It is already undone." if change.undone else STILL_RUNNING
     try:
         check_may_undo(call, change, change.applied.event)
-        if len(change.applied.event.versions) > MAX_RECORDS_REHEARSED:
+        if len(change.applied.event.versions) > room:
             check_undoable(change.applied, rehearsal.now)
             return None, None
         reader = Reader(rehearsal, call.lens(rehearsal.view), change.id, rehearsal.now)

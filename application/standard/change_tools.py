@@ -133,7 +133,8 @@ CHANGE_TOOLS: list[Tool[Any]] = [
         "list_changes",
         title="List recent changes",
         description="Changes made in any chat or app, newest first, each with whether it can be"
-        f' undone now. Use it to find the change that "undo that" means. {FENCE_NOTE}',
+        " undone now (null: too large to check here; fetch it). Use it to find the change that"
+        f' "undo that" means. {FENCE_NOTE}',
         kind=ToolKind.READ,
         inputs=ListChanges,
         output=PastChanges,

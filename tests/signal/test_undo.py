@@ -251,3 +251,20 @@ def test_an_undo_blocked_by_a_merge_names_the_merge(assistant):
     assert merge["change_id"] in refusal["hint"]
     assistant.undo(merge)
     assistant.undo(edit)
+
+
+def test_a_page_of_changes_rehearses_only_so_many_records(assistant, monkeypatch):
+    monkeypatch.setattr("countermand.application.changes.history.MAX_RECORDS_REHEARSED", 3)
+    monkeypatch.setattr(
+        "countermand.application.changes.history.ALWAYS_REHEARSED", 1, raising=False
+    )
+    for name in "ab":
+        assistant.create("account", name=name)
+    scope = {"kind": "account", "where": [{"field": "name", "values": ["a", "b"]}]}
+    older = assistant.change("bulk_update", **scope, set={"phone": "1"})
+    assistant.change("bulk_update", **scope, set={"location": "Oslo"})
+
+    changes = assistant.call("list_changes")["changes"]
+
+    assert [change["can_undo"] for change in changes] == [True, None, False, False]
+    assert assistant.fetch(older["change_id"])["can_undo"] is True
