@@ -10,7 +10,7 @@ from countermand.domain.access.rates import (
     on_every_plan,
     runaway_thresholds,
 )
-from countermand.domain.changes.actions.bulk import all_matching, bulk_updates
+from countermand.domain.changes.actions.bulk import bulk_updates
 from countermand.domain.changes.actions.defining import defines_custom_fields
 from countermand.domain.changes.actions.editing import Items, batch_of, creates, new_record, updates
 from countermand.domain.changes.actions.marking import (
@@ -144,7 +144,6 @@ __all__ = [
     "Whole",
     "Withheld",
     "add_created",
-    "all_matching",
     "archives_and_restores",
     "as_number",
     "batch_of",

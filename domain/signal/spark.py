@@ -18,7 +18,8 @@ from countermand.domain.kit import (
     Record,
     Records,
     Whole,
-    all_matching,
+    combined,
+    invalid,
     match_key,
     new_record,
     refused,
@@ -27,6 +28,7 @@ from countermand.domain.kit import (
 from countermand.domain.signal.kinds import ACCOUNT, COMPANY, PROSPECT, PROSPECTS
 
 SOURCE = "Prospect Spark"
+MAX_RANKED = 20_000
 _Several = Nested[Annotated[list[Line], Field(max_length=20)]]
 _Count = Annotated[Whole, Field(ge=0, le=10**9)]
 
@@ -50,10 +52,9 @@ def prospect_spark(inputs: Spark, records: Records) -> Plan:
             "An admin can import a directory of companies, as the kind `company`.",
         )
     keywords = words(inputs.keywords or "")
-    found = [
-        (len(keywords & _words_of(c)), c)
-        for c in all_matching(COMPANY, _conditions(inputs), records)
-    ]
+    if inputs.keywords and not keywords:
+        raise invalid("keywords", "should hold a word")
+    found = [(len(keywords & _words_of(c)), c) for c in _candidates(inputs, records)]
     found = [(hits, company) for hits, company in found if hits or not keywords]
     # After the keywords, what counts is being like the accounts there are, and then size.
     industries = records.tally(ACCOUNT, [], Grouping("industry"))
@@ -68,7 +69,19 @@ def prospect_spark(inputs: Spark, records: Records) -> Plan:
     return Plan([_prospect(company, records) for company in new[: inputs.limit]], notes=[note])
 
 
+def _candidates(inputs: Spark, records: Records) -> list[Record]:
+    conditions = _conditions(inputs)
+    if (count := combined(records.tally(COMPANY, conditions).values()).count) > MAX_RANKED:
+        raise refused(
+            f"That leaves {count:,} companies, and one search can rank {MAX_RANKED:,}.",
+            "Narrow it by industries, location or number of employees.",
+        )
+    return records.matching(COMPANY, conditions)
+
+
 def _conditions(inputs: Spark) -> list[Condition]:
+    if inputs.max_employees is not None and (inputs.min_employees or 0) > inputs.max_employees:
+        raise invalid("min_employees", "is past max_employees, so nothing could match")
     conditions = [
         Condition("industry", "any_of", inputs.industries or []),
         Condition("location", "contains", [inputs.located_in] if inputs.located_in else []),

@@ -244,3 +244,16 @@ def test_no_edit_at_apply_can_change_what_spark_searches_for(assistant):
     assert preview["editable"] == []
     (found,) = assistant.preview("run_prospect_spark", located_in="lim")["card"]["changes"]
     assert text(found["name"]) == "Never shown"
+
+
+def test_spark_says_what_is_wrong_with_a_search(assistant, monkeypatch):
+    def refusal(code, **fields):
+        return assistant.refused(code, "preview_change", action="run_prospect_spark", fields=fields)
+
+    for name in ("Fir", "Oak"):
+        assistant.create("company", name=name)
+    refusal("invalid_input", keywords="***")
+    refusal("invalid_input", min_employees=10, max_employees=0)
+    monkeypatch.setattr("countermand.domain.signal.spark.MAX_RANKED", 1)
+
+    assert "industries" in refusal("change_refused")["hint"]
