@@ -33,7 +33,10 @@ _Value = Annotated[Line, pydantic.BeforeValidator(_as_text)]
 
 
 class Filter(Inputs):
-    field: Line = pydantic.Field(description="Any field, a custom one, `tag`, or created_at.")
+    field: Line = pydantic.Field(
+        description="Any field, a custom one, `tag`, or created_at. amount implies the workspace's"
+        " currency, unless `currency` is filtered too."
+    )
     op: Op = "is"
     value: _Value | None = None
     values: Nested[Annotated[list[_Value], pydantic.Field(max_length=100)]] | None = pydantic.Field(

@@ -399,3 +399,16 @@ def test_a_past_card_gives_no_name_from_an_area_that_was_not_granted(world, assi
     assert "Secret" not in str(narrow.call("list_changes", response_format="detailed"))
     assert "card" not in narrow.fetch(linked["change_id"])
     assert narrow.fetch(plain["change_id"])["card"] == plain["card"]
+
+
+def test_a_bulk_card_says_in_which_currency_amounts_were_compared(assistant):
+    assistant.create("deal", name="Home", amount=10)
+    assistant.create("deal", name="Abroad", amount=10, currency="EUR")
+    where = [{"field": "amount", "op": "above", "value": 5}]
+
+    card = assistant.preview("bulk_update", kind="deal", where=where, archived=True)["card"]
+
+    assert [text(note) for note in card["notes"]] == [
+        "The filters match 1 deal.",
+        "Only amounts in USD can match.",
+    ]

@@ -51,9 +51,13 @@ def bulk_updates(kinds: Sequence[Kind]) -> Action[Any]:
         edits = [
             Edit(record, edit_of(kind, given, record, records) | archiving) for record in found
         ]
-        return Plan(
-            edits, notes=[f"The filters match {counted(len(found), kind.name, kind.plural)}."]
-        )
+        notes = [f"The filters match {counted(len(found), kind.name, kind.plural)}."]
+        notes += [
+            f"Only amounts in {' or '.join(condition.values)} can match."
+            for condition in conditions
+            if condition.test == "in_currency"
+        ]
+        return Plan(edits, notes=notes)
 
     inputs = create_model(
         "bulk_update",
