@@ -1,5 +1,6 @@
 """Filters as a caller writes them, on any field, turned into conditions."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -111,6 +112,8 @@ def _conditions(kind: Kind, one: Filter, records: Records) -> Iterator[Condition
         yield from _by_tag(one)
     elif one.field == "currency" and kind.amount_field:
         _require(one, "is")
+        if not all(re.fullmatch("[A-Za-z]{3}", code) for code in one.given):
+            raise invalid("where", "currency is a three-letter code, such as USD")
         yield Condition(kind.amount_field, "in_currency", [code.upper() for code in one.given])
     else:
         name, definition = stored_field(kind, one.field, records, "where")

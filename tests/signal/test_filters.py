@@ -228,3 +228,9 @@ def test_a_checkbox_filter_with_both_values_passes_all_or_none(assistant):
     ]:
         where = [{"field": "Hot", "op": op, "values": values}]
         assert names(assistant, where=where, sort_by="name") == expected
+
+
+def test_a_currency_filter_takes_only_a_code(assistant):
+    assistant.refused(
+        "invalid_input", "list_deals", where=[{"field": "currency", "value": "euros"}]
+    )
