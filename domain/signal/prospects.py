@@ -54,12 +54,8 @@ def convert_prospect(inputs: ConvertProspect, records: Records) -> Plan:
         ACCOUNT, {"name": prospect.name}, "website", "industry", "location", "description"
     )
     contact = _existing(CONTACT, None, "email", prospect, records)
-    if not contact and (
-        who := prospect.get("contact_name") or prospect.get("email") or prospect.get("phone")
-    ):
-        name = prospect.get("contact_name") or (
-            prospect.name if who == prospect.get("phone") else who
-        )
+    if not contact and any(map(prospect.get, ("contact_name", "email", "phone"))):
+        name = prospect.get("contact_name") or prospect.get("email") or prospect.name
         contact = create(CONTACT, {"name": name}, "email", "phone", account=account)
     if inputs.create_deal:
         create(
