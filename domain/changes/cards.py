@@ -103,6 +103,13 @@ class Card(Struct, frozen=True, omit_defaults=True):
     items: list[Item] = []
     """What a batch does, or did, with each of its items."""
 
+    def linked_ids(self) -> list[str]:
+        """The records whose names it gives as the values of references."""
+        rows = (row for change in self.changes for row in change.fields)
+        values = (value for row in rows for value in (row.before, row.after))
+        links = (link for v in values for link in (v if isinstance(v, list) else [v]))
+        return [link["id"] for link in links if isinstance(link, dict) and "name" in link]
+
 
 def card_of(
     writes: Sequence[Write],
@@ -171,15 +178,21 @@ def _sum(amounts: Iterable[str | None]) -> dict[str, str]:
 
 
 def _sample(writes: Sequence[Write]) -> Sequence[Write]:
-    """All of a small change; of a large one, the first few of each thing that it does."""
+    """All of a small change; of a large one, the first few of each thing that it does.
+
+    Those may already have some of the new values, so the first edit of each field is shown too.
+    """
     if len(writes) <= MAX_RECORDS_SHOWN:
         return writes
     seen: Counter[tuple[str, str]] = Counter()
-    sample = []
+    shown: dict[str, set[str]] = defaultdict(set)
+    sample: list[Write] = []
     for write in writes:
         group = (write.topic, write.record.kind)
         seen[group] += 1
-        if seen[group] <= SAMPLES_PER_GROUP:
+        edited = write.before if isinstance(write, RecordEdited) else ()
+        if seen[group] <= SAMPLES_PER_GROUP or not shown[write.record.kind].issuperset(edited):
+            shown[write.record.kind].update(edited)
             sample.append(write)
     return sample
 

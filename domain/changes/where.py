@@ -1,5 +1,6 @@
 """Filters as a caller writes them, on any field, turned into conditions."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -33,7 +34,10 @@ _Value = Annotated[Line, pydantic.BeforeValidator(_as_text)]
 
 
 class Filter(Inputs):
-    field: Line = pydantic.Field(description="Any field, a custom one, `tag`, or created_at.")
+    field: Line = pydantic.Field(
+        description="Any field, a custom one, `tag`, or created_at. amount implies the workspace's"
+        " currency, unless `currency` is filtered too."
+    )
     op: Op = "is"
     value: _Value | None = None
     values: Nested[Annotated[list[_Value], pydantic.Field(max_length=100)]] | None = pydantic.Field(
@@ -88,11 +92,19 @@ def stored_field(
         if definition or records.tally(kind, [Condition(stored, "not_empty")], archived=True):
             return stored, definition
     names = [field.public_name for field in kind.fields if not isinstance(field, Withheld)]
+    filters_only = _filters_only(kind)
+    names += filters_only if input_name == "where" else []
+    problem = "can only be filtered by that" if name in filters_only else "have no such field"
     raise invalid(
         input_name,
-        f"{kind.plural} have no such field",
+        f"{kind.plural} {problem}",
         f"Use a custom field that is in use, or one of: {', '.join([*names, *TIMES])}.",
     )
+
+
+def _filters_only(kind: Kind) -> list[str]:
+    names = [name for field in kind.references for name in field.filter_names if name != field.name]
+    return names + ["currency"] * bool(kind.amount_field) + ["tag"] * kind.has_tags
 
 
 def _conditions(kind: Kind, one: Filter, records: Records) -> Iterator[Condition]:
@@ -108,6 +120,8 @@ def _conditions(kind: Kind, one: Filter, records: Records) -> Iterator[Condition
         yield from _by_tag(one)
     elif one.field == "currency" and kind.amount_field:
         _require(one, "is")
+        if not all(re.fullmatch("[A-Za-z]{3}", code) for code in one.given):
+            raise invalid("where", "currency is a three-letter code, such as USD")
         yield Condition(kind.amount_field, "in_currency", [code.upper() for code in one.given])
     else:
         name, definition = stored_field(kind, one.field, records, "where")
@@ -134,16 +148,20 @@ def _by_value(kind: Kind, name: str, definition: Record | None, one: Filter) -> 
     values = [
         conformed(v, definition) if own_type == "text" else parsed(v, own_type) for v in one.given
     ]
-    if type_ == "checkbox" and one.given:  # A box that was never ticked is not ticked.
-        _require(one, "is", "is_not")
-        return [
-            Condition(
-                name, "any_of" if (values == ["true"]) == (one.op == "is") else "none_of", ["true"]
-            )
-        ]
+    if type_ == "checkbox" and one.given:
+        return _by_checkbox(name, one, values)
     if not definition and name not in kind.declared and one.op not in _TESTS and one.given:
         type_ = "number" if _is_number(values[0]) else type_  # As text, 9 would be above 10.
     return [Condition(name, one.test, values, as_number=type_ == "number")]
+
+
+def _by_checkbox(name: str, one: Filter, values: Sequence[str]) -> list[Condition]:
+    """A box that was never ticked is not ticked, so only "true" is ever compared."""
+    _require(one, "is", "is_not")
+    ticked, unticked = ((state in values) == (one.op == "is") for state in ("true", "false"))
+    if unticked:
+        return [Condition(name, "none_of", [] if ticked else ["true"])]
+    return [Condition(name, "any_of", ["true"] if ticked else [])]
 
 
 def _by_time(name: str, one: Filter) -> Iterator[Condition]:

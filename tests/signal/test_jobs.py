@@ -148,6 +148,22 @@ class TestALargeImport:
         assistant.undo(receipt)
         assert assistant.call("list_deals")["total_matching"] == 0
 
+    def test_it_is_named_when_it_stands_in_the_way_of_an_undo(self, world, assistant, gate):
+        account = assistant.change("create_account", name="Account 1")
+        receipt = self.start(world, deals_file(ROWS))
+        gate[0]()
+
+        refusal = assistant.attempt("undo_change", change_id=account["change_id"])
+        listed = assistant.attempt("list_changes")
+        gate[1]()
+
+        assert (refusal["code"], receipt["change_id"] in refusal["hint"]) == (
+            "change_refused",
+            True,
+        )
+        assert listed["changes"][0]["can_undo"] is False
+        assert assistant.finished(receipt)["status"] == "applied"
+
     def test_it_stops_at_a_record_that_someone_changed_and_what_it_wrote_can_be_undone(
         self, world, assistant, gate, tmp_path
     ):
@@ -217,3 +233,27 @@ def test_an_import_killed_halfway_finishes_after_a_restart_with_each_row_once(tm
         demo.command("projections", "verify")
     finally:
         demo.kill()
+
+
+def test_no_edit_at_apply_can_change_what_spark_searches_for(assistant):
+    assistant.create("company", name="Shown", location="Oslo", employees=9)
+    assistant.create("company", name="Never shown", location="Lima", employees=1)
+
+    preview = assistant.preview("run_prospect_spark", limit=1)
+
+    assert preview["editable"] == []
+    (found,) = assistant.preview("run_prospect_spark", located_in="lim")["card"]["changes"]
+    assert text(found["name"]) == "Never shown"
+
+
+def test_spark_says_what_is_wrong_with_a_search(assistant, monkeypatch):
+    def refusal(code, **fields):
+        return assistant.refused(code, "preview_change", action="run_prospect_spark", fields=fields)
+
+    for name in ("Fir", "Oak"):
+        assistant.create("company", name=name)
+    refusal("invalid_input", keywords="***")
+    refusal("invalid_input", min_employees=10, max_employees=0)
+    monkeypatch.setattr("countermand.domain.signal.spark.MAX_RANKED", 1)
+
+    assert "industries" in refusal("change_refused")["hint"]
