@@ -9,7 +9,9 @@ from typing import get_args
 
 from countermand.adapters.passwords import Passwords
 from countermand.adapters.settings import Settings
-from countermand.adapters.store.store import SqliteStore
+from countermand.adapters.store.backend import Backend
+from countermand.adapters.store.sqlite.backend import Sqlite
+from countermand.adapters.store.store import SqlStore
 from countermand.application.changes.jobs import Jobs
 from countermand.application.connector import Call, Connector
 from countermand.application.engine import Engine
@@ -31,7 +33,7 @@ COMMAND_LINE = "the command line"
 @dataclass(frozen=True)
 class System:
     settings: Settings
-    store: SqliteStore
+    store: SqlStore
     engine: Engine
     connectors: Mapping[str, Connector]
     """In the order of their ports."""
@@ -61,6 +63,15 @@ def installed_connectors() -> list[Connector]:
     return sorted(found, key=lambda c: (c.port_offset is None, c.port_offset, c.name))
 
 
+def backend_of(settings: Settings) -> Backend:
+    if settings.database_url is None:
+        return Sqlite(settings.data)
+    # Imported here, so that a store on SQLite never loads the driver.
+    from countermand.adapters.store.postgres.backend import Postgres
+
+    return Postgres(settings.database_url.get_secret_value())
+
+
 @contextmanager
 def open_system(
     settings: Settings,
@@ -72,7 +83,7 @@ def open_system(
     """Opens the store as it is. `replay.prepare` then brings its read models up to date."""
     connectors = installed_connectors() if connectors is None else connectors
     kinds = _kinds_of(connectors)
-    with closing(SqliteStore(settings.data, EVENTS, Projections(kinds))) as store:
+    with closing(SqlStore(backend_of(settings), EVENTS, Projections(kinds))) as store:
         by_name = {connector.name: connector for connector in connectors}
         sources = {source.name: source for c in connectors for source in c.sources}
         yield System(

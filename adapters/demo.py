@@ -117,6 +117,7 @@ def _read(file: Path) -> dict[str, Any]:
 
 
 def _write_privately(file: Path, text: str) -> None:
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=file.parent)  # Mode 600 from the start.
     with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
         stream.write(text)

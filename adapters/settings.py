@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     IPvAnyNetwork,
     PositiveInt,
+    SecretStr,
     field_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -55,6 +56,7 @@ class Settings(BaseSettings):
         env_nested_max_split=1,
         env_ignore_empty=True,
         frozen=True,
+        hide_input_in_errors=True,
     )
 
     data: Path = Path("countermand-data")
@@ -72,11 +74,11 @@ class Settings(BaseSettings):
     limit_scale: float = Field(1, gt=0, allow_inf_nan=False)
     """Multiplies every rate limit and pause threshold."""
     oauth: OAuthLimits = OAuthLimits()
-    database_url: str | None = None
+    database_url: SecretStr | None = None
     redis_url: str | None = None
 
-    @field_validator("database_url", "redis_url")
+    @field_validator("redis_url")
     @classmethod
     def _not_ignored(cls, url: str | None) -> None:
         if url:
-            raise ValueError("is not supported: this release runs on SQLite, on one node")
+            raise ValueError("is not supported: this release keeps its limits in each process")

@@ -19,11 +19,15 @@ class Database(Protocol):
     key_only_clause: str
     """Ends the definition of a table that is all key, so that its rows are not stored twice."""
 
-    def rows(self, sql: str, parameters: Row = ()) -> list[Row]: ...
+    column_types: Mapping[ColumnType, str]
+    """Its name for each type. Text sorts by code point."""
+
+    def rows(self, sql: str, parameters: Row = ()) -> list[Row]:
+        """Parameters are marked `?`, or all of them `?1`, `?2` and so on."""
 
     def execute(self, sql: str, parameters: Row = ()) -> None: ...
 
-    def json_member(self, column: str, name: str) -> str:
+    def json_member(self, column: str, name: str, type_: ColumnType) -> str:
         """SQL for one member of the JSON object in a column."""
 
     def table_names(self) -> set[str]: ...
@@ -84,7 +88,8 @@ class Tables:
         return f"{table.name}_{self._generation}"
 
     def create(self, table: Table, *, temporary: bool = False) -> None:
-        columns = ",".join(f'"{name}" {type_}' for name, type_ in table.columns.items())
+        types = self.database.column_types
+        columns = ",".join(f'"{name}" {types[type_]}' for name, type_ in table.columns.items())
         self.database.execute(
             f"CREATE {'TEMPORARY' if temporary else ''} TABLE {self[table]}"
             f" ({columns}, PRIMARY KEY ({quoted(table.key)}))"

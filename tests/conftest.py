@@ -2,16 +2,53 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.support.postgres import shared_server
 from tests.support.world import World
+
+# The suites that touch storage behaviour. The rest run on SQLite alone.
+ON_BOTH_DATABASES = (
+    "tests.access.test_tokens",
+    "tests.changes.",
+    "tests.gps.",
+    "tests.importing.",
+    "tests.signal.",
+    "tests.store.",
+)
+
+
+def pytest_generate_tests(metafunc):
+    if "database_url" not in metafunc.fixturenames:
+        return
+    if only := metafunc.definition.get_closest_marker("only_on"):
+        metafunc.parametrize("database_url", only.args, indirect=True)
+    elif metafunc.module.__name__.startswith(ON_BOTH_DATABASES):
+        metafunc.parametrize("database_url", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_database():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("COUNTERMAND_DATABASE_URL", raising=False)
+        yield
 
 
 @pytest.fixture
-def make_world(tmp_path):
+def database_url(request):
+    """An empty schema on PostgreSQL, or None for SQLite."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        yield None
+    else:
+        with shared_server().schema() as url:
+            yield url
+
+
+@pytest.fixture
+def make_world(tmp_path, database_url):
     """Starts a server with chosen connectors or settings."""
     with ExitStack() as worlds:
 
         def make(**options):
-            world = World(tmp_path / "store", **options)
+            world = World(tmp_path / "store", **{"database_url": database_url} | options)
             worlds.callback(world.stop)
             return world
 

@@ -12,11 +12,10 @@ from typing import Any
 import click
 import pydantic
 
-from countermand.adapters.bootstrap import System, open_system
+from countermand.adapters.bootstrap import System, backend_of, open_system
 from countermand.adapters.cli.display import plain, progress_bars
 from countermand.adapters.settings import Settings
-from countermand.adapters.store.files import LOG_FILE
-from countermand.adapters.store.recorder import UnknownFormat
+from countermand.adapters.store.errors import CannotOpen
 from countermand.application.connector import Connector
 from countermand.domain.refusals import Refusal
 from countermand.projections import replay
@@ -50,8 +49,10 @@ def on_store(
             given = {name: options.pop(name, None) for name in _SETTING_OPTIONS} | overrides
             with errors_as_messages():
                 settings = Settings(**{name: v for name, v in given.items() if v is not None})
-                if not (creates or (settings.data / LOG_FILE).exists()):
-                    raise click.ClickException(f"There is no store in {settings.data}. See --data.")
+                backend = backend_of(settings)
+                if not (creates or backend.has_store()):
+                    hint = "COUNTERMAND_DATABASE_URL" if settings.database_url else "--data"
+                    raise click.ClickException(f"There is no store in {backend.place}. See {hint}.")
                 with open_system(settings) as system:
                     if prepares:
                         with progress_bars() as progress:
@@ -99,5 +100,5 @@ def errors_as_messages() -> Iterator[None]:
         raise click.ClickException("\n".join(problems)) from error
     except BrokenPipeError:
         raise
-    except (UnknownFormat, OSError) as error:
+    except (CannotOpen, OSError) as error:
         raise click.ClickException(str(error)) from error

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, get_args
 
 import click
 
-from countermand.adapters.bootstrap import System, installed_connectors, wall_clock
+from countermand.adapters.bootstrap import System, backend_of, installed_connectors, wall_clock
 from countermand.adapters.cli.changes import show_ask_apply
 from countermand.adapters.cli.common import (
     data_option,
@@ -19,7 +19,6 @@ from countermand.adapters.cli.common import (
 from countermand.adapters.cli.display import plain
 from countermand.adapters.cli.workspaces import workspace_or_first
 from countermand.adapters.settings import Settings
-from countermand.adapters.store.files import LOG_FILE
 from countermand.application.access.workspaces import NewWorkspace
 from countermand.application.connector import Connector
 from countermand.domain.changes.importing.delimited import read_table
@@ -81,7 +80,7 @@ def import_(
     with errors_as_messages(), _bad_rows_by_line():
         inputs = _read(importer, _text_of(file, encoding), separator, mapping, spellings)
         given: dict[str, Any] = {"data": data} if data else {}
-        if is_new_store := not (Settings(**given).data / LOG_FILE).exists():
+        if is_new_store := not backend_of(Settings(**given)).has_store():
             rehearse()
     run(data=data)
 

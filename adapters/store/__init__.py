@@ -1,1 +1,1 @@
-"""The log and the read models, on SQLite."""
+"""The log and the read models: what is common here, and a folder for each database."""

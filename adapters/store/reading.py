@@ -1,27 +1,24 @@
-"""Running reads. Most are a few index look-ups, which cost less than handing them to a thread.
-
-So each starts on the event loop, and one that turns out long, or meets a lock, is stopped and run
-again on a worker.
-"""
+"""Running reads on a pool of workers, each read in a steady snapshot."""
 
 import asyncio
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from pathlib import Path
-from queue import SimpleQueue
+from contextlib import suppress
+from queue import LifoQueue
 from typing import TypeVar
 
-from countermand.adapters.store.codec import Codec
-from countermand.adapters.store.database import OutOfTime, Snapshot
-from countermand.adapters.store.log import Log
+from countermand.adapters.store.errors import BUSY
+from countermand.adapters.store.log import Connection, Log
 from countermand.application.ports import View
+from countermand.domain.refusals import unavailable
 from countermand.projections.read_models import Projections, ReadModels
 
 T = TypeVar("T")
-EVENT_LOOP_BUDGET_SECONDS = 0.003
-WORKERS = 4
+MAX_ATTEMPTS = 3
+
+
+class SnapshotLost(BaseException):
+    """The read must start again. No handler of ordinary errors may swallow this."""
 
 
 class _View(ReadModels):
@@ -32,79 +29,52 @@ class _View(ReadModels):
         return self.position_within(self.log.head())
 
 
-class _Connections:
-    def __init__(
-        self,
-        log: Path,
-        read_models: Path,
-        events: Codec,
-        projections: Projections,
-        *,
-        is_hurried: bool,
-    ) -> None:
-        self.log_snapshot = Snapshot(log, is_hurried=is_hurried)
-        self.models_snapshot = Snapshot(read_models, is_hurried=is_hurried)
-        self._log = Log(self.log_snapshot, events)
+class Reader:
+    """Its connections, which may be one and the same, hold a snapshot from their first query."""
+
+    def __init__(self, log: Log, models: Connection, projections: Projections) -> None:
+        self._log = log
+        self._models = models
         self._projections = projections
 
     def begin(self, acknowledged: int) -> View:
-        view = _View(self.models_snapshot, self._projections, acknowledged)
+        view = _View(self._models, self._projections, acknowledged)
         view.log = self._log
         return view
 
     def end(self) -> None:
-        self.log_snapshot.end()
-        self.models_snapshot.end()
+        self._log.database.end()
+        self._models.end()
 
     def close(self) -> None:
-        self.log_snapshot.close()
-        self.models_snapshot.close()
+        self._log.database.close()
+        self._models.close()
 
 
 class Readers:
-    def __init__(
-        self, log: Path, read_models: Path, events: Codec, projections: Projections
-    ) -> None:
-        connect = partial(_Connections, log, read_models, events, projections)
-        self._hurried = connect(is_hurried=True)
-        self._shared: View | None = None
-        self._workers = ThreadPoolExecutor(WORKERS, "countermand-read")
-        self._idle: SimpleQueue[_Connections] = SimpleQueue()
-        for _ in range(WORKERS):
-            self._idle.put(connect(is_hurried=False))
+    def __init__(self, readers: Sequence[Reader]) -> None:
+        self._workers = ThreadPoolExecutor(len(readers), "countermand-read")
+        # The one used last comes first, so a quiet node keeps few connections busy.
+        self._idle: LifoQueue[Reader] = LifoQueue()
+        for reader in readers:
+            self._idle.put(reader)
 
     async def read(self, query: Callable[[View], T], acknowledged: int) -> T:
         loop = asyncio.get_running_loop()
-        if self._shared is None:
-            # Reads that were already due share one snapshot. Callbacks run in order, so it ends
-            # before any that a later request or commit gives rise to, and none can miss a write
-            # that was acknowledged before it was asked for.
-            loop.call_soon(self._end_shared)
-            self._shared = self._hurried.begin(acknowledged)
-        deadline = time.thread_time() + EVENT_LOOP_BUDGET_SECONDS
-        self._hurried.log_snapshot.deadline = self._hurried.models_snapshot.deadline = deadline
-        try:
-            return query(self._shared)
-        except OutOfTime:
-            self._end_shared()
-        return await loop.run_in_executor(self._workers, self._read_at_leisure, query, acknowledged)
+        return await loop.run_in_executor(self._workers, self._read, query, acknowledged)
 
     def close(self) -> None:
         self._workers.shutdown()
-        self._end_shared()
-        self._hurried.close()
         while not self._idle.empty():
             self._idle.get().close()
 
-    def _end_shared(self) -> None:
-        if self._shared:
-            self._shared = None
-            self._hurried.end()
-
-    def _read_at_leisure(self, query: Callable[[View], T], acknowledged: int) -> T:
-        connections = self._idle.get()
-        try:
-            return query(connections.begin(acknowledged))
-        finally:
-            connections.end()
-            self._idle.put(connections)
+    def _read(self, query: Callable[[View], T], acknowledged: int) -> T:
+        for _ in range(MAX_ATTEMPTS):
+            reader = self._idle.get()
+            try:
+                with suppress(SnapshotLost):
+                    return query(reader.begin(acknowledged))
+            finally:
+                reader.end()
+                self._idle.put(reader)
+        raise unavailable(BUSY)

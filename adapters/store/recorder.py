@@ -1,64 +1,58 @@
-"""Writing the log, through eventsourcing's recorder: many appends in one durable commit."""
+"""Writing the log: many appends in one durable commit."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
-
-import msgspec
-from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteCursor, SQLiteDatastore
 
 from countermand.adapters.store import codec
 from countermand.adapters.store.codec import Codec, StoredRow
-from countermand.adapters.store.database import Database
-from countermand.adapters.store.log import LAST_VERSION, Log, as_json
+from countermand.adapters.store.errors import CommitInDoubt
+from countermand.adapters.store.log import Log
 from countermand.application.ports import Append, Conflict, NewEvent
 from countermand.domain.events import Recorded
-from countermand.projections.sql import multi_row_values
+from countermand.domain.refusals import Refusal, unavailable
 
-FORMAT_VERSION = 1
-
-
-class UnknownFormat(Exception):
-    pass
+MAX_STREAM_LENGTH = 500
+SETTLING_SECONDS = 10.0
+_PAUSE_SECONDS = 0.1
 
 
-class GroupRecorder(SQLiteApplicationRecorder):
-    """The library checks only the streams that are written, and its BEGIN takes no lock. So the
-    transaction is ours: lock, check what each append read, insert, commit. The table is the
-    library's, and its recorder reads it.
+class GroupRecorder:
+    """eventsourcing's recorders check only the streams that are written, lock too late, and repeat
+    an insert whose answer was lost. So the transaction is ours: lock, check what each append read,
+    insert, commit. The table is the library's, and its recorder reads it.
     """
 
-    def __init__(self, path: Path, events: Codec) -> None:
-        super().__init__(SQLiteDatastore(path.resolve().as_uri(), originator_id_type="text"))
+    def __init__(self, log: Log, events: Codec) -> None:
+        self._log = log
         self._codec = events
-        self._database = Database(path)
-        self.log = Log(self._database, events)
-        try:
-            self._open_format()
-        except BaseException:
-            self.close()
-            raise
 
     def commit(self, group: Sequence[Append]) -> tuple[list[Recorded], list[Exception | None]]:
         """Returns what was recorded, and for each append why it was left out, if it was."""
-        # The lock is held from the first check to the commit, so that no other process can slip
-        # an event in between, and so that positions are in commit order.
-        with self._database.writing():
-            pending = _Pending(self.log, self._codec, group, self._versions(group))
-            failures = [pending.admit(append) for append in group]
-            # The library runs a statement for each event, and each waits for the interpreter again.
-            for values, parameters in multi_row_values(pending.rows, 5):
-                self._database.execute(
-                    f"INSERT INTO {self.events_table_name}"
-                    f" (rowid, originator_id, originator_version, topic, state) {values}",
-                    parameters,
-                )
+        try:
+            # The lock is held from the first check to the commit, so that no other process can
+            # slip an event in between, and so that positions are in commit order.
+            with self._log.database.writing():
+                pending = _Pending(self._log, self._codec, group, self._versions(group))
+                failures = [pending.admit(append) for append in group]
+                self._log.insert(pending.rows)
+        except CommitInDoubt:
+            if pending.rows and (trouble := self._settle(pending.rows[-1][0], pending.link)):
+                return [], [failure or trouble for failure in failures]
         return pending.recorded, failures
 
-    def close(self) -> None:
-        self._database.close()
-        self.datastore.close()
+    def _settle(self, position: int, link: bytes) -> Refusal | None:
+        """Finds out whether an unanswered commit took place. Its salts make its link unique."""
+        deadline = time.monotonic() + SETTLING_SECONDS
+        while time.monotonic() < deadline:
+            # The lost session holds the lock until its commit has either happened or never can.
+            with suppress(Refusal), self._log.database.writing():
+                if self._log.link_at(position) == link.hex():
+                    return None
+                return unavailable("The store went away while saving, so nothing was changed.")
+            time.sleep(_PAUSE_SECONDS)
+        return CommitInDoubt()
 
     def _versions(self, group: Sequence[Append]) -> dict[str, int]:
         streams: set[str] = set()
@@ -66,26 +60,7 @@ class GroupRecorder(SQLiteApplicationRecorder):
             with suppress(UnicodeError):  # Left without versions, that append alone fails.
                 "".join(append.expected).encode()
                 streams.update(append.expected)
-        ((versions,),) = self._database.rows(
-            f"SELECT json_group_object(value, coalesce({LAST_VERSION}, 0))"
-            " FROM json_each(?) AS wanted",
-            [as_json(list(streams))],
-        )
-        return msgspec.json.decode(versions, type=dict[str, int])
-
-    def _open_format(self) -> None:
-        ((found,),) = self._database.rows("PRAGMA user_version")
-        if found > FORMAT_VERSION:
-            raise UnknownFormat(
-                f"The store has format {found}; this release reads up to {FORMAT_VERSION}."
-            )
-        self._database.use_wal()
-        self._database.execute("PRAGMA synchronous=FULL")
-        self._database.execute("PRAGMA fullfsync=ON")  # Without it, macOS leaves the disk's cache.
-        if not found:
-            with self._database.writing():
-                self._create_table(SQLiteCursor(self._database.cursor()))
-                self._database.execute(f"PRAGMA user_version={FORMAT_VERSION}")
+        return self._log.versions(streams)
 
 
 class _Pending:
@@ -101,7 +76,7 @@ class _Pending:
         self._group = group
         self._versions = versions
         self._head = log.head()
-        self._link = bytes.fromhex(log.link_at(self._head))
+        self.link = bytes.fromhex(log.link_at(self._head))
         self._salts = codec.new_salts(sum(len(append.events) for append in group))
 
     def admit(self, append: Append) -> Exception | None:
@@ -109,14 +84,14 @@ class _Pending:
             self._check_reads(append)
             written = self._versions_after(append)
             position = self._head + len(self.rows) + 1
-            rows, link = codec.seal(append, position, self._link, self._salts)
+            rows, link = codec.seal(append, position, self.link, self._salts)
             pairs = zip(rows, append.events, strict=True)
             recorded = [self._read_back(row, append, new) for row, new in pairs]
         except Exception as error:  # One append's trouble does not fail its neighbours.
             return error
         self.rows += rows
         self.recorded += recorded
-        self._link = link
+        self.link = link
         self._versions |= written
         return None
 
@@ -142,6 +117,8 @@ class _Pending:
         for new in append.events:
             if new.version - 1 != written.get(new.stream, append.expected.get(new.stream)):
                 raise ValueError(f"Version {new.version} does not come next in {new.stream}.")
+            if "\0" in new.stream or len(new.stream) > MAX_STREAM_LENGTH:
+                raise ValueError("A stream's name must be one that either database can index.")
             written[new.stream] = new.version
         return written
 

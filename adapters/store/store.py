@@ -1,15 +1,14 @@
-"""The store: a log and its read models, in two SQLite files that any number of processes share."""
+"""The store: a log and its read models, in a database that any number of processes share."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from contextlib import ExitStack
 from typing import NoReturn, TypeVar
 
+from countermand.adapters.store.backend import Backend
 from countermand.adapters.store.codec import Codec
-from countermand.adapters.store.files import LOG_FILE, READ_MODELS_FILE, open_read_models, opening
-from countermand.adapters.store.reading import Readers
 from countermand.adapters.store.recorder import GroupRecorder
 from countermand.application.ports import Append, View
 from countermand.domain.events import Event, Recorded
@@ -24,18 +23,22 @@ FOLLOW_INTERVAL_SECONDS = 0.5
 logger = logging.getLogger(__name__)
 
 
-class SqliteStore:
+class SqlStore:
     def __init__(
-        self, folder: Path, events: Iterable[type[Event]], projections: Projections
+        self, backend: Backend, events: Iterable[type[Event]], projections: Projections
     ) -> None:
-        log_file, models_file = folder / LOG_FILE, folder / READ_MODELS_FILE
         codec = Codec(events, projections.kinds)
-        with opening(folder):
-            self._recorder = GroupRecorder(log_file, codec)
-            self._models = open_read_models(models_file)
-            self.log = self._recorder.log
-            self.runner = Runner(self._models, self.log, projections.all)
-            self._readers = Readers(log_file, models_file, codec, projections)
+        with ExitStack() as opened:
+            with backend.opening():
+                self.log = backend.open_log(codec)
+                opened.callback(self.log.database.close)
+                models = backend.open_read_models()
+                opened.callback(models.close)
+                self.runner = Runner(models, self.log, projections.all)
+                self._readers = backend.open_readers(codec, projections)
+                opened.callback(self._readers.close)
+            self._opened = opened.pop_all()
+        self._recorder = GroupRecorder(self.log, codec)
         self._writer = ThreadPoolExecutor(1, "countermand-write")
         self._waiting: list[tuple[Append, asyncio.Future[None]]] = []
         self._committing: asyncio.Task[None] | None = None
@@ -61,9 +64,7 @@ class SqliteStore:
 
     def close(self) -> None:
         self._writer.shutdown()
-        self._readers.close()
-        self._models.close()
-        self._recorder.close()
+        self._opened.close()
 
     async def _commit_waiting(self) -> None:
         """Whatever arrives during one commit shares the next."""

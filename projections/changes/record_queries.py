@@ -27,7 +27,7 @@ SORT_KEY_LENGTH = 64
 LAST_CHARACTER = "\U0010ffff"
 _LARGEST_NUMBER = 2**62
 _SPLIT = 10**9
-_NOTHING = "''"
+_WITHOUT_VALUES: dict[Test, str] = {"any_of": "FALSE", "none_of": "TRUE", "in_currency": "FALSE"}
 _TESTS: dict[Test, str] = {
     "any_of": "{0} IN ({1})",
     "none_of": "({0} IS NULL OR {0} NOT IN ({1}))",
@@ -112,7 +112,8 @@ class RecordTables:
             column = self._column(kind, condition.field, condition.as_number)
             if condition.test == "in_currency":
                 column = f'"{currency_column(condition.field)}"'
-            sql += f" AND {_TESTS[condition.test].format(column, marks(len(keys)) or _NOTHING)}"
+            test = (not keys and _WITHOUT_VALUES.get(condition.test)) or _TESTS[condition.test]
+            sql += f" AND {test.format(column, marks(len(keys)))}"
             parameters += keys
         return sql, parameters
 
@@ -121,7 +122,9 @@ class RecordTables:
             return "id" if field == "created_at" else field
         if field in self._layouts[kind.name].columns:
             return f'"{field}"'
-        return self._tables.database.json_member("extras", extra_key(field, as_number))
+        return self._tables.database.json_member(
+            "extras", extra_key(field, as_number), "BIGINT" if as_number else "TEXT"
+        )
 
     def _sort_key(self, kind: Kind, order: Order) -> str | None:
         """None when the id alone gives the order, as it does for creation."""

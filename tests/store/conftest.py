@@ -7,10 +7,12 @@ from tests.store.notes import NoteStore
 
 
 @pytest.fixture
-def open_store(tmp_path):
+def open_store(tmp_path, database_url):
     """Each store that this opens has connections of its own, as another process would."""
     with ExitStack() as stores:
-        yield lambda **options: stores.enter_context(closing(NoteStore(tmp_path, **options)))
+        yield lambda **options: stores.enter_context(
+            closing(NoteStore(tmp_path, database_url, **options))
+        )
 
 
 @pytest.fixture

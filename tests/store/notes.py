@@ -6,7 +6,9 @@ from contextlib import closing
 from datetime import UTC, datetime
 from typing import Any
 
-from countermand.adapters.store.store import SqliteStore
+from countermand.adapters.bootstrap import backend_of
+from countermand.adapters.settings import Settings
+from countermand.adapters.store.store import SqlStore
 from countermand.application.ports import Append, NewEvent
 from countermand.domain.events import Actor, Event
 from countermand.projections import replay
@@ -61,10 +63,11 @@ class _WithNotes(Projections):
         return *super().all, self.notes
 
 
-class NoteStore(SqliteStore):
-    def __init__(self, folder, prepare=True, **options):
+class NoteStore(SqlStore):
+    def __init__(self, folder, database_url=None, prepare=True, **options):
         self.notes = Notes(**options)
-        super().__init__(folder, [Noted], _WithNotes(self.notes))
+        backend = backend_of(Settings(data=folder, database_url=database_url))
+        super().__init__(backend, [Noted], _WithNotes(self.notes))
         if prepare:
             replay.prepare(self.runner)
 

@@ -16,9 +16,10 @@ def types(results):
     return [result and type(result) for result in results]
 
 
+@pytest.mark.only_on("sqlite")
 def test_simultaneous_appends_share_one_commit(store, run):
     statements = []
-    store._recorder._database._connection.set_trace_callback(statements.append)
+    store.log.database._connection.set_trace_callback(statements.append)
     texts = [str(number) for number in range(400)]
 
     results = run(store.append_all(*(note(f"note:{text}", text) for text in texts)))
@@ -27,8 +28,9 @@ def test_simultaneous_appends_share_one_commit(store, run):
     assert store.logged() == store.projected() == texts
 
 
+@pytest.mark.only_on("sqlite")
 def test_the_log_is_synced_at_every_commit(store):
-    pragma = store._recorder._database.rows
+    pragma = store.log.database.rows
     full = 2
 
     assert pragma("PRAGMA synchronous") + pragma("PRAGMA journal_mode") == [(full,), ("wal",)]
@@ -137,8 +139,9 @@ def test_a_caller_that_gives_up_does_not_disturb_its_neighbours(store, run):
     assert store.projected() == ["a", "b"]
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_full_disk_refuses_the_group_and_the_log_goes_on_afterwards(store, run):
-    pragma = store._recorder._database.rows
+    pragma = store.log.database.rows
     pragma("PRAGMA max_page_count=1")
 
     refusals = run(store.append_all(note("a", "x" * 50_000), note("b")))
@@ -159,7 +162,7 @@ def test_appends_past_the_queues_bound_are_refused(store, run, monkeypatch):
 
 
 def test_the_event_loop_reads_on_while_an_append_waits_for_the_lock(store, open_store, run):
-    holder = open_store()._recorder._database
+    holder = open_store().log.database
 
     async def read_meanwhile():
         with holder.writing():

@@ -65,6 +65,7 @@ def test_access_fails_closed(world, assistant, monkeypatch):
         "INSERT INTO {deals} (workspace, id) SELECT workspace, id || 'x' FROM {deals}",
     ],
 )
+@pytest.mark.only_on("sqlite")
 def test_verify_names_a_changed_missing_or_extra_row(world, assistant, statement):
     deal = assistant.create("deal", name="Pilot", amount=100)
     before = assistant.call("list_deals")
@@ -79,6 +80,7 @@ def test_verify_names_a_changed_missing_or_extra_row(world, assistant, statement
     assert assistant.call("list_deals") == before
 
 
+@pytest.mark.only_on("sqlite")
 def test_status_and_verify_notice_read_models_of_another_log(world):
     tamper(world, "UPDATE checkpoints SET link='00' WHERE projection='records'")
 
@@ -87,6 +89,7 @@ def test_status_and_verify_notice_read_models_of_another_log(world):
         assert re.search("records.* not built from this log", printed)
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_wrong_row_cannot_put_a_wrong_before_into_the_log(world, assistant):
     deal = assistant.create("deal", name="Pilot", amount=100)
     tamper(world, "UPDATE {deals} SET document=replace(CAST(document AS TEXT), '100.00', '666.00')")

@@ -9,9 +9,11 @@ from contextlib import closing
 import pytest
 from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteCursor, SQLiteDatastore
 
-from countermand.adapters.store.recorder import FORMAT_VERSION
+from countermand.adapters.store.log import FORMAT_VERSION
 from tests.store.notes import note, sql
 from tests.support.world import run_command
+
+pytestmark = pytest.mark.only_on("sqlite")
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from countermand.adapters.store import reading
+from countermand.adapters.store.sqlite import reading
 from countermand.domain.refusals import Reason, Refusal
 from tests.store.notes import note
 
@@ -21,8 +21,9 @@ def head(view):
     return view.log.head()
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_long_query_moves_off_the_event_loop_and_a_short_one_stays(store, run):
-    long = where(lambda view: view.log._database.rows(LONG_QUERY))
+    long = where(lambda view: view.log.database.rows(LONG_QUERY))
 
     async def both():
         return await asyncio.gather(store.read(long), store.read(where(head)))
@@ -30,6 +31,7 @@ def test_a_long_query_moves_off_the_event_loop_and_a_short_one_stays(store, run)
     assert run(both()) == [([(500_000,)], False), (0, True)]
 
 
+@pytest.mark.only_on("sqlite")
 def test_decoding_much_moves_off_the_event_loop(store, run, monkeypatch):
     monkeypatch.setattr(reading, "EVENT_LOOP_BUDGET_SECONDS", 60)
     store.add("small", "x" * 200_000)
@@ -80,6 +82,7 @@ def test_among_constant_reads_each_writer_sees_its_own_write(store, open_store, 
     run(together())
 
 
+@pytest.mark.only_on("sqlite")
 def test_reads_refuse_while_the_read_models_lack_an_acknowledged_write(store, run):
     store.runner.database.execute("PRAGMA max_page_count=1")
     store.add("x" * 50_000)

@@ -60,6 +60,7 @@ def test_a_projection_stays_stopped_for_others_until_its_retry_has_caught_up(ope
     assert seen == ["event 2: ValueError: boom"]
 
 
+@pytest.mark.only_on("sqlite")
 def test_an_event_that_cannot_be_decoded_stops_a_build_at_that_event(store, open_store, tmp_path):
     store.add(*TEXTS)
     sql(
@@ -157,6 +158,7 @@ def test_a_commit_that_is_projected_late_moves_no_checkpoint_back(store, open_st
     assert store.projected() == ["slow", "fast"]
 
 
+@pytest.mark.only_on("sqlite")
 def test_verify_is_not_misled_by_writes_and_a_rebuild_meanwhile(store, open_store):
     store.add(*TEXTS)
     other = open_store(word=str.upper)

@@ -42,10 +42,14 @@ class Clock:
         self.now += timedelta(**duration)
 
 
-def run_command(folder, *arguments, input=None, exit_code=0):
+def run_command(folder, *arguments, input=None, exit_code=0, database_url=None):
     """Runs `countermand` on a store, and returns what it printed."""
     result = CliRunner().invoke(
-        main, [*map(str, arguments), "--data", str(folder)], input=input, catch_exceptions=False
+        main,
+        [*map(str, arguments), "--data", str(folder)],
+        input=input,
+        env={"COUNTERMAND_DATABASE_URL": database_url},
+        catch_exceptions=False,
     )
     assert result.exit_code == exit_code, result.output
     return result.output
@@ -54,7 +58,8 @@ def run_command(folder, *arguments, input=None, exit_code=0):
 class World:
     """Has one workspace and its admin to begin with. Its limits are out of reach unless asked."""
 
-    def __init__(self, folder, connectors=None, documents=None, **settings):
+    def __init__(self, folder, connectors=None, documents=None, database_url=None, **settings):
+        self.database_url = database_url
         self.folder = folder
         self.clock = Clock()
         self.connectors = connectors
@@ -70,7 +75,7 @@ class World:
         self._open = ExitStack()
         self.system = self._open.enter_context(
             open_system(
-                Settings(data=self.folder, port=0, **self.settings),
+                Settings(data=self.folder, port=0, database_url=self.database_url, **self.settings),
                 clock=self.clock,
                 connectors=self.connectors,
                 passwords=Passwords(PasswordHasher.from_parameters(profiles.CHEAPEST)),
@@ -104,7 +109,7 @@ class World:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     def command(self, *arguments, **options):
-        return run_command(self.folder, *arguments, **options)
+        return run_command(self.folder, *arguments, database_url=self.database_url, **options)
 
     def site(self, connector="signal"):
         return self.server.sites[connector]

@@ -3,35 +3,31 @@
 import logging
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from countermand.domain.refusals import Reason, Refusal, unavailable
-from countermand.projections.sql import Row
+from countermand.adapters.store.errors import BUSY, DISK_FAILED, DISK_FULL, Damaged
+from countermand.domain.refusals import unavailable
+from countermand.projections.sql import ColumnType, Row
 
 LOCK_TIMEOUT_SECONDS = 60
 JOURNAL_PAGES = 4_000
 _TRANSIENT = {
-    sqlite3.SQLITE_BUSY: "The store is busy.",
-    sqlite3.SQLITE_LOCKED: "The store is busy.",
-    sqlite3.SQLITE_FULL: "The store's disk is full.",
-    sqlite3.SQLITE_IOERR: "The store's disk failed.",
+    sqlite3.SQLITE_BUSY: BUSY,
+    sqlite3.SQLITE_LOCKED: BUSY,
+    sqlite3.SQLITE_FULL: DISK_FULL,
+    sqlite3.SQLITE_IOERR: DISK_FAILED,
 }
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 logger = logging.getLogger(__name__)
 
 
-class Damaged(Refusal):
-    def __init__(self, what: str) -> None:
-        hint = "The operator can restore the log from a backup, or delete the read models."
-        super().__init__(Reason.UNAVAILABLE, f"{what} is damaged.", hint)
-
-
 class Database:
     key_only_clause = "WITHOUT ROWID"
+    column_types: Mapping[ColumnType, str] = {"TEXT": "TEXT", "BIGINT": "BIGINT", "BLOB": "BLOB"}
 
     def __init__(self, path: Path) -> None:
         self._name = path.name
@@ -64,7 +60,7 @@ class Database:
     def announce_work(self, byte_count: int) -> None:
         """Comes before work on rows in Python, which a deadline could not interrupt."""
 
-    def json_member(self, column: str, name: str) -> str:
+    def json_member(self, column: str, name: str, type_: ColumnType) -> str:
         return f"json_extract({column}, '$.{name}')"
 
     def table_names(self) -> set[str]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from countermand.adapters.store.database import Damaged, Database
+from countermand.adapters.store.errors import Damaged
+from countermand.adapters.store.sqlite.database import Database
 
 LOG_FILE = "log.sqlite"
 READ_MODELS_FILE = "read-models.sqlite"

@@ -1,0 +1,1 @@
+"""The store in one PostgreSQL schema. Nothing else imports psycopg."""

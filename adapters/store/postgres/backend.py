@@ -1,0 +1,62 @@
+"""A store in one schema, which any number of nodes share."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+import psycopg
+
+from countermand.adapters.store.codec import Codec
+from countermand.adapters.store.errors import CannotOpen
+from countermand.adapters.store.postgres.address import parameters_of
+from countermand.adapters.store.postgres.database import Database, Lock, Snapshot
+from countermand.adapters.store.postgres.log import FORMAT_TABLE, PostgresLog, prepare_log
+from countermand.adapters.store.reading import Reader, Readers
+from countermand.projections.read_models import Projections
+
+WORKERS = 4
+
+
+class Postgres:
+    place = "the PostgreSQL database"
+
+    def __init__(self, url: str) -> None:
+        self._parameters = parameters_of(url)
+
+    def has_store(self) -> bool:
+        with self._starting() as database:
+            return FORMAT_TABLE in database.table_names()
+
+    @contextmanager
+    def opening(self) -> Iterator[None]:
+        """Of two sessions that run CREATE TABLE IF NOT EXISTS at once, one would fail."""
+        with self._starting() as lock, lock.writing():
+            yield
+
+    def open_log(self, events: Codec) -> PostgresLog:
+        database = Database(self._parameters, Lock.LOG)
+        with ExitStack() as on_failure:
+            on_failure.callback(database.close)
+            prepare_log(database)
+            on_failure.pop_all()
+        return PostgresLog(database, events)
+
+    def open_read_models(self) -> Database:
+        # Indexing or comparing a whole projection is one statement.
+        return Database(self._parameters, Lock.READ_MODELS, statement_timeout="30min")
+
+    def open_readers(self, events: Codec, projections: Projections) -> Readers:
+        snapshots = (
+            Snapshot(self._parameters, lock_timeout="10s", statement_timeout="30s")
+            for _ in range(WORKERS)
+        )
+        return Readers([Reader(PostgresLog(s, events), s, projections) for s in snapshots])
+
+    @contextmanager
+    def _starting(self) -> Iterator[Database]:
+        """At start, whoever is told is the operator, who needs the server's own words."""
+        try:
+            with closing(Database(self._parameters, Lock.OPENING)) as database:
+                database.connect()
+                yield database
+        except psycopg.Error as error:
+            raise CannotOpen(f"PostgreSQL: {' '.join(str(error).split())}") from None

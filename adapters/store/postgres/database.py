@@ -1,0 +1,201 @@
+"""One PostgreSQL connection, made when needed and again after it is lost.
+
+Trouble with the network, the disk or a lock comes out as a refusal to try again.
+"""
+
+import itertools
+import logging
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any
+
+import psycopg
+from psycopg.errors import UndefinedTable
+
+from countermand.adapters.store import errors
+from countermand.adapters.store.errors import CannotOpen, CommitInDoubt, Damaged
+from countermand.adapters.store.postgres import session
+from countermand.adapters.store.reading import SnapshotLost
+from countermand.domain.refusals import Refusal, unavailable
+from countermand.projections.sql import ColumnType, Row
+
+UNREACHABLE = "The store cannot be reached."
+# By SQLSTATE, or by its class.
+_TRANSIENT = {
+    "25006": UNREACHABLE,
+    "25P02": errors.BUSY,
+    "40": errors.BUSY,
+    "53100": errors.DISK_FULL,
+    "53": errors.BUSY,
+    "55P03": errors.BUSY,
+    "57": errors.BUSY,
+    "58": errors.DISK_FAILED,
+}
+_DAMAGE = ("XX001", "XX002")
+_QUOTED_OR_MARK = re.compile(r"""'[^']*'|"[^"]*"|\?(\d*)""")
+_SCHEMA = "(SELECT oid FROM pg_namespace WHERE nspname=current_schema())"
+
+logger = logging.getLogger(__name__)
+
+
+class Lock(IntEnum):
+    """Advisory locks, one of each for a schema. A table lock would fight with autovacuum."""
+
+    OPENING = 0x434D_0001
+    LOG = 0x434D_0002
+    READ_MODELS = 0x434D_0003
+
+
+@lru_cache(maxsize=512)
+def _numbered(sql: str) -> str:
+    numbers = itertools.count(1)
+    return _QUOTED_OR_MARK.sub(
+        lambda found: found[0] if found[1] is None else f"${found[1] or next(numbers)}", sql
+    )
+
+
+class Database:
+    key_only_clause = ""
+    column_types: Mapping[ColumnType, str] = {
+        "TEXT": 'TEXT COLLATE "C"',  # By code point, as in SQLite, whatever the database's locale.
+        "BIGINT": "BIGINT",
+        "BLOB": "BYTEA",
+    }
+
+    def __init__(
+        self, parameters: Mapping[str, Any], lock: Lock | None = None, **settings: str
+    ) -> None:
+        self._parameters = parameters
+        self._lock = lock
+        self._settings = settings
+        self._connection: psycopg.Connection[Any] | None = None
+        self._in_transaction = False
+
+    def connect(self) -> psycopg.Connection[Any]:
+        # The rest of a transaction must never run on a new connection, outside it.
+        if self._connection is None or (self._connection.closed and not self._in_transaction):
+            self._connection = session.connect(self._parameters, self._settings)
+        return self._connection
+
+    def rows(self, sql: str, parameters: Row = ()) -> list[Any]:
+        try:
+            return self._run(sql, parameters)
+        except (psycopg.Error, CannotOpen) as error:
+            raise self._translated(error) from None
+
+    def execute(self, sql: str, parameters: Row = ()) -> None:
+        self.rows(sql, parameters)
+
+    def announce_work(self, byte_count: int) -> None:
+        """Nothing here runs on the event loop, so no work is too long."""
+
+    def json_member(self, column: str, name: str, type_: ColumnType) -> str:
+        member = f"({column}::json->>'{name}')"
+        return f"{member}::bigint" if type_ == "BIGINT" else f'({member} COLLATE "C")'
+
+    def table_names(self) -> set[str]:
+        sql = f"SELECT relname FROM pg_class WHERE relkind='r' AND relnamespace={_SCHEMA}"
+        return {name for (name,) in self.rows(sql)}
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Each statement after the lock sees all that its earlier holders committed."""
+        try:
+            self._begin(f"BEGIN; SELECT pg_advisory_xact_lock({self._lock:d}, {_SCHEMA}::int)")
+            yield
+            self._commit()
+        finally:
+            self.end()
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        try:
+            self._begin("BEGIN ISOLATION LEVEL REPEATABLE READ")
+            yield
+        finally:
+            self.end()
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        self.execute("SAVEPOINT attempt")
+        try:
+            yield
+        except Exception:
+            if not self._is_lost:
+                self.execute("ROLLBACK TO attempt; RELEASE attempt")
+            raise
+        self.execute("RELEASE attempt")
+
+    def end(self) -> None:
+        """Rolls back whatever transaction is open."""
+        self._finish("ROLLBACK")
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+    @property
+    def _is_lost(self) -> bool:
+        return self._connection is None or self._connection.closed
+
+    def _run(self, sql: str, parameters: Row) -> list[Any]:
+        was_idle = not (self._is_lost or self._in_transaction)
+        try:
+            cursor = self.connect().execute(_numbered(sql), parameters or None)
+        except psycopg.Error:
+            # A connection that died while idle only shows it now.
+            if was_idle and self._is_lost and sql.startswith(("BEGIN", "SELECT")):
+                return self._run(sql, parameters)
+            raise
+        return cursor.fetchall() if cursor.rownumber is not None else []
+
+    def _begin(self, sql: str) -> None:
+        try:
+            Database.rows(self, sql)
+        finally:
+            self._in_transaction = True  # Even a wait for the lock that timed out leaves one open.
+
+    def _commit(self) -> None:
+        try:
+            self.execute("COMMIT")
+        except Refusal:
+            if self._is_lost:
+                raise CommitInDoubt from None
+            raise
+        self._in_transaction = False
+
+    def _finish(self, sql: str) -> None:
+        if self._in_transaction and not self._is_lost:
+            with suppress(psycopg.OperationalError, psycopg.InternalError):
+                self._run(sql, ())
+        self._in_transaction = False
+
+    def _translated(self, error: Exception) -> BaseException:
+        state = getattr(error, "sqlstate", None) or ""
+        if state in _DAMAGE:
+            return Damaged("The store's database")
+        message = _TRANSIENT.get(state) or _TRANSIENT.get(state[:2])
+        if self._is_lost and message != errors.DISK_FULL:
+            message = UNREACHABLE
+        if message:
+            logger.error("%s (%s)", message, " ".join(str(error).split()))
+            return unavailable(message)
+        return error
+
+
+class Snapshot(Database):
+    """A reader whose first query fixes what it sees until `end`."""
+
+    def rows(self, sql: str, parameters: Row = ()) -> list[Any]:
+        if not self._in_transaction:
+            self._begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        try:
+            return super().rows(sql, parameters)
+        except UndefinedTable:
+            raise SnapshotLost from None  # A snapshot does not keep a table that was dropped.
+
+    def end(self) -> None:
+        self._finish("COMMIT")  # After a ROLLBACK, psycopg forgets its prepared statements.

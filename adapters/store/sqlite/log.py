@@ -1,0 +1,61 @@
+"""The log's table in SQLite."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteCursor, SQLiteDatastore
+
+from countermand.adapters.store.log import FORMAT_VERSION, Log, as_json, check_format
+from countermand.adapters.store.sqlite.database import Database
+from countermand.domain.events import Recorded
+
+# CROSS JOIN keeps SQLite from ever putting the whole log in the outer loop.
+_EACH = (
+    "SELECT e.rowid, originator_id, originator_version, topic, state"
+    " FROM json_each(?) AS wanted CROSS JOIN stored_events AS e"
+)
+_LAST_VERSION = (
+    "(SELECT max(originator_version) FROM stored_events WHERE originator_id=wanted.value)"
+)
+
+
+class SqliteLog(Log):
+    position_column = "rowid"
+
+    def latest(self, streams: Collection[str]) -> Sequence[Recorded]:
+        return self._read(
+            f"{_EACH} ON originator_id=wanted.value AND originator_version={_LAST_VERSION}",
+            as_json(list(streams)),
+        )
+
+    def at(self, versions: Mapping[str, int]) -> Sequence[Recorded]:
+        return self._read(
+            f"{_EACH} ON originator_id=wanted.key AND originator_version=wanted.value",
+            as_json(versions),
+        )
+
+    def at_positions(self, positions: Sequence[int]) -> Sequence[Recorded]:
+        return self._read(f"{_EACH} ON e.rowid=wanted.value", as_json(positions))
+
+    def versions(self, streams: Collection[str]) -> dict[str, int]:
+        ((versions,),) = self.database.rows(
+            f"SELECT json_group_object(value, coalesce({_LAST_VERSION}, 0))"
+            " FROM json_each(?) AS wanted",
+            [as_json(list(streams))],
+        )
+        return msgspec.json.decode(versions, type=dict[str, int])
+
+
+def prepare_log(database: Database, path: Path) -> None:
+    ((found,),) = database.rows("PRAGMA user_version")
+    check_format(found)
+    database.use_wal()
+    database.execute("PRAGMA synchronous=FULL")
+    database.execute("PRAGMA fullfsync=ON")  # Without it, macOS leaves the disk's cache.
+    if not found:
+        datastore = SQLiteDatastore(path.resolve().as_uri(), originator_id_type="text")
+        with closing(datastore), database.writing():
+            SQLiteApplicationRecorder(datastore)._create_table(SQLiteCursor(database.cursor()))
+            database.execute(f"PRAGMA user_version={FORMAT_VERSION}")
