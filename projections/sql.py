@@ -19,13 +19,18 @@ class Database(Protocol):
     key_only_clause: str
     """Ends the definition of a table that is all key, so that its rows are not stored twice."""
 
+    like: str
+    """The LIKE that ignores the case of ASCII letters, and of no others."""
     column_types: Mapping[ColumnType, str]
     """Its name for each type. Text sorts by code point."""
 
     def rows(self, sql: str, parameters: Row = ()) -> list[Row]:
         """Parameters are marked `?`, or all of them `?1`, `?2` and so on."""
 
-    def execute(self, sql: str, parameters: Row = ()) -> None: ...
+    def execute(self, sql: str, parameters: Row = ()) -> None:
+        """Inside `writing` but outside a savepoint, it may run and fail with a later statement."""
+
+    def execute_for_each(self, sql: str, rows: Iterable[Row]) -> None: ...
 
     def json_member(self, column: str, name: str, type_: ColumnType) -> str:
         """SQL for one member of the JSON object in a column."""
@@ -120,5 +125,4 @@ class Tables:
 
     def delete(self, table: Table, keys: Iterable[Row]) -> None:
         matches = " AND ".join(f'"{name}"=?' for name in table.key)
-        for key in keys:
-            self.database.execute(f"DELETE FROM {self[table]} WHERE {matches}", key)
+        self.database.execute_for_each(f"DELETE FROM {self[table]} WHERE {matches}", keys)

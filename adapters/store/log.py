@@ -37,6 +37,12 @@ def check_format(found: int) -> None:
         )
 
 
+def _link_in(position: int, state: bytes) -> bytes:
+    if (link := codec.link_in(state)) is None:
+        raise Damaged(f"Event {position} of the log")
+    return link
+
+
 class Log(ABC):
     """Each database has its own way to look up many things in one statement."""
 
@@ -87,10 +93,13 @@ class Log(ABC):
     def link_at(self, position: int) -> str:
         sql = f"SELECT state FROM stored_events WHERE {self.position_column}=?"
         rows = self.database.rows(sql, [position])
-        link = codec.link_in(rows[0][0]) if rows else b""
-        if link is None:
-            raise Damaged(f"Event {position} of the log")
-        return link.hex()
+        return _link_in(position, rows[0][0]).hex() if rows else ""
+
+    def tip(self) -> tuple[int, bytes]:
+        """The head and its link."""
+        sql = f"SELECT {self.position_column}, state FROM stored_events ORDER BY 1 DESC LIMIT 1"
+        rows = self.database.rows(sql)
+        return (rows[0][0], _link_in(*rows[0])) if rows else (0, b"")
 
     def first_break(self) -> str | None:
         """Which event the hash chain stops holding at, if it does."""

@@ -2,8 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
 from queue import LifoQueue
 from typing import TypeVar
 
@@ -42,6 +41,14 @@ class Reader:
         view.log = self._log
         return view
 
+    def run(self, query: Callable[[View], T], acknowledged: int) -> T:
+        for _ in range(MAX_ATTEMPTS):
+            try:
+                return query(self.begin(acknowledged))
+            except SnapshotLost:
+                self.end()
+        raise unavailable(BUSY)
+
     def end(self) -> None:
         self._log.database.end()
         self._models.end()
@@ -60,21 +67,29 @@ class Readers:
             self._idle.put(reader)
 
     async def read(self, query: Callable[[View], T], acknowledged: int) -> T:
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._workers, self._read, query, acknowledged)
+        answer: Future[T] = Future()
+        self._workers.submit(self._answer, answer, query, acknowledged)
+        return await asyncio.wrap_future(answer)
 
     def close(self) -> None:
         self._workers.shutdown()
         while not self._idle.empty():
             self._idle.get().close()
 
-    def _read(self, query: Callable[[View], T], acknowledged: int) -> T:
-        for _ in range(MAX_ATTEMPTS):
-            reader = self._idle.get()
-            try:
-                with suppress(SnapshotLost):
-                    return query(reader.begin(acknowledged))
-            finally:
-                reader.end()
-                self._idle.put(reader)
-        raise unavailable(BUSY)
+    def _answer(self, answer: Future[T], query: Callable[[View], T], acknowledged: int) -> None:
+        """The caller does not wait for the snapshot to end, which may be a round trip."""
+        if not answer.set_running_or_notify_cancel():
+            return
+        reader = self._idle.get()
+        try:
+            answer.set_result(reader.run(query, acknowledged))
+        except BaseException as error:
+            answer.set_exception(error)
+        finally:
+            self._release(reader)
+
+    def _release(self, reader: Reader) -> None:
+        try:
+            reader.end()
+        finally:
+            self._idle.put(reader)

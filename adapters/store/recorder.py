@@ -75,8 +75,7 @@ class _Pending:
         self._codec = events
         self._group = group
         self._versions = versions
-        self._head = log.head()
-        self.link = bytes.fromhex(log.link_at(self._head))
+        self._head, self.link = log.tip()
         self._salts = codec.new_salts(sum(len(append.events) for append in group))
 
     def admit(self, append: Append) -> Exception | None:

@@ -9,16 +9,18 @@ from typing import NoReturn, TypeVar
 
 from countermand.adapters.store.backend import Backend
 from countermand.adapters.store.codec import Codec
+from countermand.adapters.store.errors import NotYetReadable
 from countermand.adapters.store.recorder import GroupRecorder
 from countermand.application.ports import Append, View
 from countermand.domain.events import Event, Recorded
-from countermand.domain.refusals import unavailable
+from countermand.domain.refusals import Refusal, unavailable
 from countermand.projections.read_models import Projections
 from countermand.projections.runner import Runner
 
 T = TypeVar("T")
 MAX_WAITING_APPENDS = 10_000
 FOLLOW_INTERVAL_SECONDS = 0.5
+BEHIND = "The read models could not be brought up to date."
 
 logger = logging.getLogger(__name__)
 
@@ -92,15 +94,24 @@ class SqlStore:
                 recorded, failures = self._recorder.commit(group)
             except Exception as error:
                 failures = [error if append.events else None for append in group]
-        self._project(recorded)
+        # Another node would answer from read models that lack these events, so no receipt is given.
+        if not (self._project(recorded) or self._project(())):
+            return [
+                failure or (NotYetReadable() if append.events else unavailable(BEHIND))
+                for append, failure in zip(group, failures, strict=True)
+            ]
         return failures
 
-    def _project(self, recorded: Sequence[Recorded]) -> None:
+    def _project(self, recorded: Sequence[Recorded]) -> bool:
         """The events are safe whatever happens here. If it fails, reads refuse until it works."""
         reached = recorded[-1].position if recorded else self._acknowledged
         try:
             reached = reached if recorded else self.log.head()
             self.runner.catch_up(recorded)
-        except Exception:
-            logger.exception("The read models could not be brought up to date")
-        self._acknowledged = reached
+        except Exception as error:
+            is_explained = isinstance(error, Refusal)
+            logger.error("%s (%s)", BEHIND, error, exc_info=not is_explained)
+            return False
+        finally:
+            self._acknowledged = reached
+        return True

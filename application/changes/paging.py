@@ -44,9 +44,8 @@ class Pager:
         """For a listing that is ordered by one unique number."""
         if self.after is None:
             return None
-        if isinstance(number := self.after[0], int):
-            return number
-        raise _foreign()
+        check_place(self.after, is_numeric=True)
+        return int(self.after[0])
 
     def page(self, found: Sequence[tuple[Place, T]]) -> Page[T]:
         """Takes up to `limit + 1` rows: the spare one shows that there is another page."""
@@ -72,6 +71,12 @@ class Pager:
         if binding != self._binding:
             raise _foreign()
         return key, row_id
+
+
+def check_place(place: Place, is_numeric: bool) -> None:
+    """A cursor can be edited, and not every database compares a number with text."""
+    if isinstance(place[0], int) != is_numeric:
+        raise _foreign()
 
 
 def _foreign() -> Refusal:

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from countermand.application.changes.paging import check_place
 from countermand.application.changes.queries import Key, Order, Place, Selection
 from countermand.domain.changes.conditions import TIMES, Condition, Grouping, Tally, Test, combined
 from countermand.domain.changes.fields import NUMBER_SCALE, Reference
@@ -19,6 +20,7 @@ from countermand.projections.changes.records import (
     RecordsProjection,
     currency_column,
     extra_key,
+    indexable,
 )
 from countermand.projections.sql import MAX_PARAMETERS, Tables, chunks, marks
 
@@ -31,7 +33,7 @@ _WITHOUT_VALUES: dict[Test, str] = {"any_of": "FALSE", "none_of": "TRUE", "in_cu
 _TESTS: dict[Test, str] = {
     "any_of": "{0} IN ({1})",
     "none_of": "({0} IS NULL OR {0} NOT IN ({1}))",
-    "contains": "{0} LIKE ? ESCAPE '!'",
+    "contains": "{0} {like} ? ESCAPE '!'",
     "at_least": "{0}>=?",
     "at_most": "{0}<=?",
     "above": "{0}>?",
@@ -75,6 +77,8 @@ class RecordTables:
         direction, beyond = ("DESC", "<") if order.descending else ("ASC", ">")
         key = self._sort_key(selection.kind, order)
         if after:
+            is_numeric = order.as_number or order.field in TIMES
+            check_place(after, is_numeric or selection.kind.field(order.field).numeric)
             source += f" AND ({key}, id) {beyond} (?, ?)" if key else f" AND id {beyond} ?"
             parameters += after if key else after[1:]
         rows = self._tables.rows(
@@ -104,16 +108,18 @@ class RecordTables:
 
     def source(self, selection: Selection) -> tuple[str, list[Any]]:
         """The FROM and WHERE of a selection, and their parameters."""
-        kind = selection.kind
+        kind, like = selection.kind, self._tables.database.like
         sql = f"FROM {self._name(kind.name)} AS found WHERE workspace=?"
         parameters: list[Key] = [selection.workspace]
         for condition in selection.conditions:
             keys = _keys(kind, condition)
+            if condition.test != "contains" and condition.field in self._layouts[kind.name].indexed:
+                keys = list(map(indexable, keys))
             column = self._column(kind, condition.field, condition.as_number)
             if condition.test == "in_currency":
                 column = f'"{currency_column(condition.field)}"'
             test = (not keys and _WITHOUT_VALUES.get(condition.test)) or _TESTS[condition.test]
-            sql += f" AND {test.format(column, marks(len(keys)))}"
+            sql += f" AND {test.format(column, marks(len(keys)), like=like)}"
             parameters += keys
         return sql, parameters
 

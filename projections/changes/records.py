@@ -9,10 +9,11 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import get_args
+from typing import Any, get_args
 
 import msgspec
 
+from countermand.application.changes.queries import Key
 from countermand.domain.changes.fields import Amount, Field, LongText, Number
 from countermand.domain.changes.kinds import Kind, Kinds
 from countermand.domain.changes.records import Record, RecordEdited, RecordRemoved, Write, kind_of
@@ -20,7 +21,9 @@ from countermand.domain.events import Recorded
 from countermand.domain.text import match_key
 from countermand.projections.sql import ColumnType, Row, Table, Tables
 
-_LAYOUT_VERSION = 1
+_LAYOUT_VERSION = 2
+_MAX_INDEXED_LENGTH = 600
+"""Of up to 4 bytes each, where PostgreSQL indexes no row of more than 2,704 bytes."""
 _NUMBER = re.compile(r"-?[0-9]{1,12}(\.[0-9]+)?")
 AS_NUMBER = Number("extra")
 
@@ -35,6 +38,13 @@ def extra_key(field: str, as_number: bool) -> str:
     return ("n" if as_number else "t") + hashlib.sha256(field.encode()).hexdigest()[:12]
 
 
+def indexable(key: Key) -> Key:
+    """Normalizing can make a name eighteen times longer. Its start and a digest still match it."""
+    if isinstance(key, int) or len(key) <= _MAX_INDEXED_LENGTH:
+        return key
+    return key[:_MAX_INDEXED_LENGTH] + hashlib.sha256(key.encode()).hexdigest()[:32]
+
+
 class Layout:
     def __init__(self, kind: Kind) -> None:
         self._keyed: list[Field] = [f for f in kind.fields if not isinstance(f, LongText)]
@@ -44,6 +54,7 @@ class Layout:
         columns |= {currency_column(name): "TEXT" for name in self._amounts}
         self.columns = {field.name for field in self._keyed}
         self.indexed = kind.looked_up_by
+        self._indexed_at = [at for at, name in enumerate(columns) if name in self.indexed]
         self.table = Table(
             f"record_{kind.name}",
             columns | {"extras": "TEXT", "document": "BLOB"},
@@ -53,7 +64,7 @@ class Layout:
 
     def row(self, record: Record) -> Row:
         values = record.values
-        return [
+        row: list[Any] = [
             record.workspace,
             record.id,
             int(record.updated_at.timestamp() * 1000),
@@ -62,6 +73,10 @@ class Layout:
             self._extras(values),
             msgspec.json.encode(record),
         ]
+        for at in self._indexed_at:
+            if row[at]:
+                row[at] = indexable(row[at])
+        return row
 
     def _extras(self, values: Mapping[str, str]) -> str | None:
         extras: dict[str, str | int] = {}

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any, get_args
 
+from countermand.application.changes.paging import check_place
 from countermand.application.changes.queries import Place, Selection
 from countermand.domain.changes.kinds import Kinds
 from countermand.domain.changes.records import Record, Write, transitions
@@ -54,6 +55,8 @@ class SearchTables:
     def page(
         self, within: Sequence[Selection], text: str, after: Place | None, limit: int
     ) -> list[tuple[Place, Record]]:
+        if after:
+            check_place(after, is_numeric=True)
         matches, parameters = self._matches(within, text)
         places = self._tables.rows(
             f"{matches} SELECT rank, id FROM ranked"

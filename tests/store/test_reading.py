@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from countermand.adapters.store.errors import NotYetReadable
 from countermand.adapters.store.sqlite import reading
 from countermand.domain.refusals import Reason, Refusal
 from tests.store.notes import note
@@ -83,9 +84,10 @@ def test_among_constant_reads_each_writer_sees_its_own_write(store, open_store, 
 
 
 @pytest.mark.only_on("sqlite")
-def test_reads_refuse_while_the_read_models_lack_an_acknowledged_write(store, run):
+def test_reads_refuse_while_the_read_models_lack_a_saved_write(store, run):
     store.runner.database.execute("PRAGMA max_page_count=1")
-    store.add("x" * 50_000)
+    with pytest.raises(NotYetReadable):
+        run(store.append(note("a", "x" * 50_000)))
 
     with pytest.raises(Refusal) as refused:
         run(store.read(lambda view: view.access))

@@ -1,13 +1,14 @@
 """One PostgreSQL connection, made when needed and again after it is lost.
 
-Trouble with the network, the disk or a lock comes out as a refusal to try again.
+Trouble with the network, the disk or a lock comes out as a refusal to try again. To save round
+trips, a write transaction's changes travel with its next query or its commit, and fail there.
 """
 
 import itertools
 import logging
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any
@@ -34,9 +35,12 @@ _TRANSIENT = {
     "57": errors.BUSY,
     "58": errors.DISK_FAILED,
 }
+_MAX_HELD_BACK = 100
 _DAMAGE = ("XX001", "XX002")
 _QUOTED_OR_MARK = re.compile(r"""'[^']*'|"[^"]*"|\?(\d*)""")
 _SCHEMA = "(SELECT oid FROM pg_namespace WHERE nspname=current_schema())"
+
+_Statement = tuple[str, Row]
 
 logger = logging.getLogger(__name__)
 
@@ -59,6 +63,7 @@ def _numbered(sql: str) -> str:
 
 class Database:
     key_only_clause = ""
+    like = "ILIKE"
     column_types: Mapping[ColumnType, str] = {
         "TEXT": 'TEXT COLLATE "C"',  # By code point, as in SQLite, whatever the database's locale.
         "BIGINT": "BIGINT",
@@ -73,6 +78,8 @@ class Database:
         self._settings = settings
         self._connection: psycopg.Connection[Any] | None = None
         self._in_transaction = False
+        self._holds_back = False
+        self._held_back: list[_Statement] = []
 
     def connect(self) -> psycopg.Connection[Any]:
         # The rest of a transaction must never run on a new connection, outside it.
@@ -81,13 +88,19 @@ class Database:
         return self._connection
 
     def rows(self, sql: str, parameters: Row = ()) -> list[Any]:
-        try:
-            return self._run(sql, parameters)
-        except (psycopg.Error, CannotOpen) as error:
-            raise self._translated(error) from None
+        self._held_back.append((sql, parameters))
+        return self._send()
 
     def execute(self, sql: str, parameters: Row = ()) -> None:
-        self.rows(sql, parameters)
+        self.execute_for_each(sql, [parameters])
+
+    def execute_for_each(self, sql: str, rows: Iterable[Row]) -> None:
+        for row in rows:
+            self._held_back.append((sql, row))
+            if len(self._held_back) >= _MAX_HELD_BACK:
+                self._send()
+        if not self._holds_back:
+            self._send()
 
     def announce_work(self, byte_count: int) -> None:
         """Nothing here runs on the event loop, so no work is too long."""
@@ -104,7 +117,8 @@ class Database:
     def writing(self) -> Iterator[None]:
         """Each statement after the lock sees all that its earlier holders committed."""
         try:
-            self._begin(f"BEGIN; SELECT pg_advisory_xact_lock({self._lock:d}, {_SCHEMA}::int)")
+            self._begin("BEGIN", f"SELECT pg_advisory_xact_lock({self._lock:d}, {_SCHEMA}::int)")
+            self._holds_back = True
             yield
             self._commit()
         finally:
@@ -120,13 +134,18 @@ class Database:
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
-        self.execute("SAVEPOINT attempt")
+        """Inside it each statement fails on the spot, so that the fault can be traced."""
+        self.rows("SAVEPOINT attempt")
+        held_back, self._holds_back = self._holds_back, False
         try:
             yield
         except Exception:
+            self._held_back.clear()
             if not self._is_lost:
                 self.execute("ROLLBACK TO attempt; RELEASE attempt")
             raise
+        finally:
+            self._holds_back = held_back
         self.execute("RELEASE attempt")
 
     def end(self) -> None:
@@ -141,26 +160,40 @@ class Database:
     def _is_lost(self) -> bool:
         return self._connection is None or self._connection.closed
 
-    def _run(self, sql: str, parameters: Row) -> list[Any]:
-        was_idle = not (self._is_lost or self._in_transaction)
+    def _send(self) -> list[Any]:
+        """Sends what was held back in one round trip, and returns the last statement's rows."""
+        statements, self._held_back = self._held_back, []
+        if not statements:
+            return []
         try:
-            cursor = self.connect().execute(_numbered(sql), parameters or None)
+            return self._run(statements)
+        except (psycopg.Error, CannotOpen) as error:
+            raise self._translated(error) from None
+
+    def _run(self, statements: list[_Statement]) -> list[Any]:
+        was_idle = not (self._is_lost or self._in_transaction)
+        connection = self.connect()
+        try:
+            with connection.pipeline() if len(statements) > 1 else nullcontext():
+                for sql, parameters in statements:
+                    cursor = connection.execute(_numbered(sql), parameters or None)
         except psycopg.Error:
             # A connection that died while idle only shows it now.
-            if was_idle and self._is_lost and sql.startswith(("BEGIN", "SELECT")):
-                return self._run(sql, parameters)
+            if was_idle and self._is_lost and statements[0][0].startswith(("BEGIN", "SELECT")):
+                return self._run(statements)
             raise
         return cursor.fetchall() if cursor.rownumber is not None else []
 
-    def _begin(self, sql: str) -> None:
+    def _begin(self, begin: str, first: str | None = None, parameters: Row = ()) -> list[Any]:
+        self._held_back = [(begin, ()), (first, parameters)] if first else [(begin, ())]
         try:
-            Database.rows(self, sql)
+            return self._send()
         finally:
-            self._in_transaction = True  # Even a wait for the lock that timed out leaves one open.
+            self._in_transaction = True  # A first statement that fails leaves it open too.
 
     def _commit(self) -> None:
         try:
-            self.execute("COMMIT")
+            self.rows("COMMIT")
         except Refusal:
             if self._is_lost:
                 raise CommitInDoubt from None
@@ -169,9 +202,12 @@ class Database:
 
     def _finish(self, sql: str) -> None:
         if self._in_transaction and not self._is_lost:
-            with suppress(psycopg.OperationalError, psycopg.InternalError):
-                self._run(sql, ())
-        self._in_transaction = False
+            try:
+                self._run([(sql, ())])
+            except psycopg.Error:
+                self.close()  # Which ends the transaction just as well.
+        self._in_transaction = self._holds_back = False
+        self._held_back.clear()
 
     def _translated(self, error: Exception) -> BaseException:
         state = getattr(error, "sqlstate", None) or ""
@@ -190,10 +226,10 @@ class Snapshot(Database):
     """A reader whose first query fixes what it sees until `end`."""
 
     def rows(self, sql: str, parameters: Row = ()) -> list[Any]:
-        if not self._in_transaction:
-            self._begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
         try:
-            return super().rows(sql, parameters)
+            if self._in_transaction:
+                return super().rows(sql, parameters)
+            return self._begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", sql, parameters)
         except UndefinedTable:
             raise SnapshotLost from None  # A snapshot does not keep a table that was dropped.
 

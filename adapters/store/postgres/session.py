@@ -47,6 +47,7 @@ def connect(parameters: Mapping[str, Any], settings: Mapping[str, str]) -> psyco
         **parameters, autocommit=True, prepare_threshold=2, cursor_factory=psycopg.RawCursor
     )
     try:
+        connection.prepared_max = 500
         connection.adapters.register_dumper(str, _TextDumper)
         # By default an integer's type follows its size, and each mix is prepared apart.
         connection.adapters.register_dumper(int, Int8Dumper)

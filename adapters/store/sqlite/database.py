@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 class Database:
     key_only_clause = "WITHOUT ROWID"
+    like = "LIKE"
     column_types: Mapping[ColumnType, str] = {"TEXT": "TEXT", "BIGINT": "BIGINT", "BLOB": "BLOB"}
 
     def __init__(self, path: Path) -> None:
@@ -47,6 +48,10 @@ class Database:
 
     def execute(self, sql: str, parameters: Row = ()) -> None:
         self.rows(sql, parameters)
+
+    def execute_for_each(self, sql: str, rows: Iterable[Row]) -> None:
+        for row in rows:
+            self.rows(sql, row)
 
     def use_wal(self) -> None:
         """Copying the journal back less often writes a busy page once rather than many times."""
