@@ -26,8 +26,16 @@ class Connection(Database, Protocol):
     def close(self) -> None: ...
 
 
-def as_json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
+def without_nul(text: str) -> str:
+    """PostgreSQL's text cannot hold NUL and SQLite's JSON stops at it. A noncharacter stands in."""
+    return text.replace("\0", "\uffff")
+
+
+def as_json(wanted: Collection[str] | Mapping[str, int] | Sequence[int]) -> str:
+    """What to look up, as one parameter."""
+    text = msgspec.json.encode(wanted if isinstance(wanted, Mapping) else list(wanted)).decode()
+    # Pairs of backslashes go first, so that only a real escape is taken for NUL.
+    return text.replace("\\\\", "\\u005c").replace("\\u0000", without_nul("\0"))
 
 
 def check_format(found: int) -> None:

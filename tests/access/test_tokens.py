@@ -192,12 +192,7 @@ def test_issuance_rotation_and_revocation_are_events_and_no_secret_is_stored(wor
         "refresh_token.rotated",
         "connection.ended",
     }
-    world.stop()
-    kept = (
-        b"".join(file.read_bytes() for file in world.folder.iterdir())
-        + (trail + caplog.text).encode()
-    )
-    world.start()
+    kept = world.stored_bytes() + (trail + caplog.text).encode()
     tokens = [pair[name] for pair in (first, second) for name in ("access_token", "refresh_token")]
     for secret in (
         code,

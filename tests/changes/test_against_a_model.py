@@ -11,6 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from countermand.domain.refusals import Refusal
 from tests.changes.model import Change, Model
 from tests.support.assistant import text
+from tests.support.postgres import query, shared_server
 from tests.support.world import World
 
 # Few values and few records, so that changes keep meeting each other.
@@ -53,10 +54,10 @@ def rows_of(card):
 
 
 class History(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, database_url=None):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
-        self.world = world = World(Path(self.folder.name))
+        self.world = world = World(Path(self.folder.name), database_url=database_url)
         self.assistants = {"admin": world.connect(), "member": world.connect(world.new_member())}
         self.model = Model()
         self.next_restart = 8
@@ -166,7 +167,7 @@ class History(RuleBasedStateMachine):
         self.world.stop()
         if loses_read_models:
             self._verify()
-            (self.world.folder / "read-models.sqlite").unlink()
+            self._lose_read_models()
         self.world.start()
 
     @invariant()
@@ -184,6 +185,9 @@ class History(RuleBasedStateMachine):
         with self.folder:
             self.world.stop()
             self._verify()
+
+    def _lose_read_models(self):
+        (self.world.folder / "read-models.sqlite").unlink()
 
     def _verify(self):
         self.world.command("projections", "verify")
@@ -232,6 +236,14 @@ class History(RuleBasedStateMachine):
         return not refusals
 
 
+class HistoryOnPostgres(History):
+    def __init__(self):
+        super().__init__(shared_server().new_url())
+
+    def _lose_read_models(self):
+        query(self.world.database_url, "DELETE FROM checkpoints")
+
+
 TestHistory = seed(1)(History).TestCase
 TestHistory.settings = settings(
     max_examples=14,
@@ -242,3 +254,5 @@ TestHistory.settings = settings(
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
+TestHistoryOnPostgres = seed(2)(HistoryOnPostgres).TestCase
+TestHistoryOnPostgres.settings = settings(TestHistory.settings, max_examples=5)

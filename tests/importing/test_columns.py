@@ -52,14 +52,13 @@ def test_a_name_beside_a_surname_waits_for_a_choice(desk):
     assert desk.values("name", "contact") == ["Ada Ash"]
 
 
-@pytest.mark.only_on("sqlite")
 def test_a_mapping_overrides_and_a_skipped_column_stays_out_of_the_log(desk):
     maps = ["Titel=name", "stage=custom", "#5=skip"]
     desk.load("Titel,Stage,Tag,Tag,Tag\nOne,Seed,a,b,hush-hush\n", *(f"--map={m}" for m in maps))
 
     assert desk.values("name stage") == ["One,Prospecting"]
     assert desk.custom() == {"stage": "Seed", "tag": "a", "tag_2": "b"}
-    log = b"".join(file.read_bytes() for file in desk.world.folder.glob("log.sqlite-wal"))
+    log = desk.world.stored_bytes()
     assert b"Seed" in log
     assert b"hush-hush" not in log
 

@@ -182,7 +182,7 @@ def test_two_imports_at_once_into_an_empty_store_double_nothing(tmp_path):
     assert "500 of 500 already here" in run_command(tmp_path / "store", *arguments)
 
 
-def test_first_workspaces_made_at_once_are_one(tmp_path):
+def test_first_workspaces_made_at_once_are_one(tmp_path, database_url):
     async def race(system):
         new, connectors = NewWorkspace(name="Main"), system.connectors.values()
         attempts = (
@@ -190,7 +190,7 @@ def test_first_workspaces_made_at_once_are_one(tmp_path):
         )
         return await asyncio.gather(*attempts)
 
-    with open_system(Settings(data=tmp_path)) as system:
+    with open_system(Settings(data=tmp_path, database_url=database_url)) as system:
         replay.prepare(system.store.runner)
         assert sum(created is not None for created in asyncio.run(race(system))) == 1
 

@@ -10,6 +10,7 @@ from countermand.application.ports import Conflict, NewEvent, Watch
 from countermand.domain.refusals import Reason, Refusal
 from tests.store.notes import Noted, NoteStore, note
 from tests.support.assistant import at_once
+from tests.support.postgres import shared_server
 
 
 def types(results):
@@ -116,14 +117,15 @@ def test_of_stores_racing_for_each_version_exactly_one_wins(open_store):
     assert (len(stores[0].projected()), stores[0].log.first_break()) == (40, None)
 
 
-def test_stores_that_open_an_empty_folder_together_all_succeed(tmp_path):
-    def open_and_append(folder, stream):
-        with closing(NoteStore(folder)) as store:
+def test_stores_that_open_an_empty_place_together_all_succeed(tmp_path, database_url):
+    def open_and_append(place, stream):
+        with closing(NoteStore(*place)) as store:
             asyncio.run(store.append(note(stream)))
 
-    for folder in (tmp_path / str(attempt) for attempt in range(5)):
-        at_once([partial(open_and_append, folder, stream) for stream in "abcd"])
-        with closing(NoteStore(folder)) as store:
+    for attempt in range(5):
+        place = tmp_path / str(attempt), database_url and shared_server().new_url()
+        at_once([partial(open_and_append, place, stream) for stream in "abcd"])
+        with closing(NoteStore(*place)) as store:
             assert len(store.projected()) == 4
 
 

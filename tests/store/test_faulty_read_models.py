@@ -1,12 +1,14 @@
 """What people and assistants see when one of the real read models fails, or is wrong."""
 
 import re
+from functools import partial
 
 import pytest
 
 from countermand.projections.access.access import AccessProjection
 from countermand.projections.changes.search import SearchProjection
 from tests.store.notes import sql
+from tests.support.postgres import query
 
 
 def crash(self, tables, batch):
@@ -15,9 +17,10 @@ def crash(self, tables, batch):
 
 def tamper(world, statement):
     """Runs a statement on the read models, in which {deals} is the live table of deals."""
-    file = world.folder / "read-models.sqlite"
-    ((generation,),) = sql(file, "SELECT generation FROM checkpoints WHERE projection='records'")
-    sql(file, statement.format(deals=f"record_deal_{generation}"))
+    url, file = world.database_url, world.folder / "read-models.sqlite"
+    run = partial(query, url) if url else partial(sql, file)
+    ((generation,),) = run("SELECT generation FROM checkpoints WHERE projection='records'")
+    run(statement.format(deals=f"record_deal_{generation}"))
 
 
 def test_only_the_reads_that_need_a_stopped_projection_refuse(world, assistant, monkeypatch):
@@ -60,12 +63,11 @@ def test_access_fails_closed(world, assistant, monkeypatch):
     "statement",
     [
         "UPDATE {deals} SET amount=amount+1",
-        "UPDATE {deals} SET document=x'7b7d'",
+        "UPDATE {deals} SET document='[]'",
         "DELETE FROM {deals}",
         "INSERT INTO {deals} (workspace, id) SELECT workspace, id || 'x' FROM {deals}",
     ],
 )
-@pytest.mark.only_on("sqlite")
 def test_verify_names_a_changed_missing_or_extra_row(world, assistant, statement):
     deal = assistant.create("deal", name="Pilot", amount=100)
     before = assistant.call("list_deals")
@@ -80,7 +82,6 @@ def test_verify_names_a_changed_missing_or_extra_row(world, assistant, statement
     assert assistant.call("list_deals") == before
 
 
-@pytest.mark.only_on("sqlite")
 def test_status_and_verify_notice_read_models_of_another_log(world):
     tamper(world, "UPDATE checkpoints SET link='00' WHERE projection='records'")
 

@@ -25,6 +25,7 @@ from countermand.application.changes import applying
 from countermand.domain.access.connections import App, Approval, Consent
 from countermand.projections import replay
 from tests.support.assistant import Assistant
+from tests.support.postgres import query
 
 PASSWORD = "correct horse battery"
 
@@ -116,6 +117,16 @@ class World:
 
     def log_length(self):
         return self.run(self.system.store.read(lambda view: view.log.head()))
+
+    def stored_bytes(self):
+        """All that the store holds, to search for what it must not."""
+        if url := self.database_url:
+            tables = query(url, "SELECT tablename FROM pg_tables WHERE schemaname=current_schema()")
+            return repr([query(url, f"TABLE {table}") for (table,) in tables]).encode()
+        self.stop()  # Reading a file that this process has locked would unlock it.
+        stored = b"".join(file.read_bytes() for file in self.folder.iterdir())
+        self.start()
+        return stored
 
     def new_workspace(self, name, currency="USD"):
         new = NewWorkspace(name=name, currency=currency)

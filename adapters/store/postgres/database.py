@@ -82,9 +82,11 @@ class Database:
         self._held_back: list[_Statement] = []
 
     def connect(self) -> psycopg.Connection[Any]:
-        # The rest of a transaction must never run on a new connection, outside it.
-        if self._connection is None or (self._connection.closed and not self._in_transaction):
-            self._connection = session.connect(self._parameters, self._settings)
+        if self._connection and not self._connection.closed:
+            return self._connection
+        if self._in_transaction:  # Its remaining statements must not run outside it.
+            raise psycopg.OperationalError("the connection was lost")
+        self._connection = session.connect(self._parameters, self._settings)
         return self._connection
 
     def rows(self, sql: str, parameters: Row = ()) -> list[Any]:

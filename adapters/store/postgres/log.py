@@ -6,7 +6,6 @@ from eventsourcing.postgres import PostgresApplicationRecorder, PostgresDatastor
 
 from countermand.adapters.store.log import FORMAT_VERSION, Log, as_json, check_format
 from countermand.adapters.store.postgres.database import Database
-from countermand.adapters.store.postgres.session import without_nul
 from countermand.domain.events import Recorded
 
 FORMAT_TABLE = "store_format"
@@ -18,32 +17,32 @@ class PostgresLog(Log):
 
     def latest(self, streams: Collection[str]) -> Sequence[Recorded]:
         last = "originator_id=wanted.value ORDER BY originator_version DESC"
-        return self._one_each(_WANTED, last, list(map(without_nul, streams)))
+        return self._one_each(_WANTED, last, as_json(streams))
 
     def at(self, versions: Mapping[str, int]) -> Sequence[Recorded]:
         return self._one_each(
             "json_each_text(?) WITH ORDINALITY AS wanted (key, value, place)",
             "originator_id=wanted.key AND originator_version=wanted.value::bigint",
-            {without_nul(stream): version for stream, version in versions.items()},
+            as_json(versions),
         )
 
     def at_positions(self, positions: Sequence[int]) -> Sequence[Recorded]:
-        return self._one_each(_WANTED, "notification_id=wanted.value::bigint", positions)
+        return self._one_each(_WANTED, "notification_id=wanted.value::bigint", as_json(positions))
 
     def versions(self, streams: Collection[str]) -> dict[str, int]:
         rows = self.database.rows(
             "SELECT (SELECT coalesce(max(originator_version), 0) FROM stored_events"
             f" WHERE originator_id=wanted.value) FROM {_WANTED} ORDER BY place",
-            [as_json(list(map(without_nul, streams)))],
+            [as_json(streams)],
         )
         return {stream: version for stream, (version,) in zip(streams, rows, strict=True)}
 
-    def _one_each(self, source: str, match: str, wanted: object) -> Sequence[Recorded]:
+    def _one_each(self, source: str, match: str, wanted: str) -> Sequence[Recorded]:
         """The LIMIT keeps it to one index look-up for each, whatever the planner believes."""
         return self._read(
             f"SELECT found.* FROM {source}, LATERAL ({self._all} WHERE {match} LIMIT 1) AS found"
             " ORDER BY place",
-            as_json(wanted),
+            wanted,
         )
 
 

@@ -8,6 +8,7 @@ from psycopg.types.numeric import Int8Dumper, IntLoader
 from psycopg.types.string import StrDumperUnknown
 
 from countermand.adapters.store.errors import CannotOpen
+from countermand.adapters.store.log import without_nul
 
 OLDEST_SERVER = 14
 _SETTINGS = {
@@ -35,11 +36,6 @@ _FAULTS = {
 class _TextDumper(StrDumperUnknown):
     def dump(self, obj: str) -> bytes:
         return without_nul(obj).encode()
-
-
-def without_nul(text: str) -> str:
-    """PostgreSQL's text cannot hold NUL, so a noncharacter stands in, in rows and queries alike."""
-    return text.replace("\0", "\uffff")
 
 
 def connect(parameters: Mapping[str, Any], settings: Mapping[str, str]) -> psycopg.Connection[Any]:

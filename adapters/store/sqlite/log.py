@@ -27,7 +27,7 @@ class SqliteLog(Log):
     def latest(self, streams: Collection[str]) -> Sequence[Recorded]:
         return self._read(
             f"{_EACH} ON originator_id=wanted.value AND originator_version={_LAST_VERSION}",
-            as_json(list(streams)),
+            as_json(streams),
         )
 
     def at(self, versions: Mapping[str, int]) -> Sequence[Recorded]:
@@ -43,7 +43,7 @@ class SqliteLog(Log):
         ((versions,),) = self.database.rows(
             f"SELECT json_group_object(value, coalesce({_LAST_VERSION}, 0))"
             " FROM json_each(?) AS wanted",
-            [as_json(list(streams))],
+            [as_json(streams)],
         )
         return msgspec.json.decode(versions, type=dict[str, int])
 
