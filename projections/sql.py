@@ -19,6 +19,8 @@ class Database(Protocol):
     key_only_clause: str
     """Ends the definition of a table that is all key, so that its rows are not stored twice."""
 
+    plans_by_statistics: bool
+    """If so, a join can be planned for tables far smaller than an import has just made them."""
     like: str
     """The LIKE that ignores the case of ASCII letters, and of no others."""
     column_types: Mapping[ColumnType, str]

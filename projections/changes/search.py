@@ -21,6 +21,14 @@ WORDS = Table(
 _LAYOUT_VERSION = 1
 _COMMON = 1_000
 """A word that this many records hold is not counted any further."""
+_RANK = "CASE WHEN name=? THEN 0 WHEN name>? AND name<? THEN 1 ELSE 2 END"
+_HITS_OF_KIND = "record FROM hits WHERE record>? AND record<?"
+_RANKED = "SELECT {rank} AS rank, id {source} AND id IN (SELECT {hits})"
+# The same rows, with no join to be planned badly. OFFSET keeps each look-up from being repeated.
+_RANKED_ONE_BY_ONE = (
+    "SELECT * FROM (SELECT (SELECT {rank} {source} AND id=hit.record) AS rank, record AS id"
+    " FROM (SELECT DISTINCT {hits}) AS hit OFFSET 0) AS tried WHERE rank IS NOT NULL"
+)
 
 
 class SearchProjection:
@@ -74,13 +82,11 @@ class SearchTables:
         """A WITH clause that defines `ranked`, and its parameters."""
         workspace, name = within[0].workspace, match_key(text)
         hits, parameters = self._hits(workspace, words(text))
+        template = _RANKED_ONE_BY_ONE if self._tables.database.plans_by_statistics else _RANKED
         ranked = []
         for selection in within:
             source, conditions = self._records.source(selection)
-            ranked.append(
-                "SELECT CASE WHEN name=? THEN 0 WHEN name>? AND name<? THEN 1 ELSE 2 END AS rank,"
-                f" id {source} AND id IN (SELECT record FROM hits WHERE record>? AND record<?)"
-            )
+            ranked.append(template.format(rank=_RANK, source=source, hits=_HITS_OF_KIND))
             prefix = selection.kind.name
             parameters += [
                 name,

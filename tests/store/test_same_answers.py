@@ -39,7 +39,7 @@ def test_a_stream_that_cannot_be_indexed_fails_alone(store, run, stream):
 
 
 def test_contains_ignores_the_case_of_a_value_that_is_stored_as_given(assistant):
-    assistant.create("task", title="Call back")
+    assistant.create("task", name="Call back")
     where = [{"field": "status", "op": "contains", "value": "OPE"}]
 
     assert assistant.call("list_records", kind="task", where=where)["total_matching"] == 1

@@ -14,6 +14,12 @@ from countermand.adapters.store.reading import Reader, Readers
 from countermand.projections.read_models import Projections
 
 WORKERS = 4
+_READING = {
+    "lock_timeout": "10s",
+    "statement_timeout": "30s",
+    # After an import, until the statistics catch up, a search's joins would take quadratic time.
+    "enable_nestloop": "off",
+}
 
 
 class Postgres:
@@ -45,10 +51,7 @@ class Postgres:
         return Database(self._parameters, Lock.READ_MODELS, statement_timeout="30min")
 
     def open_readers(self, events: Codec, projections: Projections) -> Readers:
-        snapshots = (
-            Snapshot(self._parameters, lock_timeout="10s", statement_timeout="30s")
-            for _ in range(WORKERS)
-        )
+        snapshots = (Snapshot(self._parameters, **_READING) for _ in range(WORKERS))
         return Readers([Reader(PostgresLog(s, events), s, projections) for s in snapshots])
 
     @contextmanager

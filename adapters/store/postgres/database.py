@@ -63,6 +63,7 @@ def _numbered(sql: str) -> str:
 
 class Database:
     key_only_clause = ""
+    plans_by_statistics = True
     like = "ILIKE"
     column_types: Mapping[ColumnType, str] = {
         "TEXT": 'TEXT COLLATE "C"',  # By code point, as in SQLite, whatever the database's locale.
@@ -71,7 +72,7 @@ class Database:
     }
 
     def __init__(
-        self, parameters: Mapping[str, Any], lock: Lock | None = None, **settings: str
+        self, parameters: Mapping[str, Any], lock: Lock | None = None, /, **settings: str
     ) -> None:
         self._parameters = parameters
         self._lock = lock
