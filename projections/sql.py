@@ -19,11 +19,22 @@ class Database(Protocol):
     key_only_clause: str
     """Ends the definition of a table that is all key, so that its rows are not stored twice."""
 
-    def rows(self, sql: str, parameters: Row = ()) -> list[Row]: ...
+    plans_by_statistics: bool
+    """If so, a join can be planned for tables far smaller than an import has just made them."""
+    like: str
+    """The LIKE that ignores the case of ASCII letters, and of no others."""
+    column_types: Mapping[ColumnType, str]
+    """Its name for each type. Text sorts by code point."""
 
-    def execute(self, sql: str, parameters: Row = ()) -> None: ...
+    def rows(self, sql: str, parameters: Row = ()) -> list[Row]:
+        """Parameters are marked `?`, or all of them `?1`, `?2` and so on."""
 
-    def json_member(self, column: str, name: str) -> str:
+    def execute(self, sql: str, parameters: Row = ()) -> None:
+        """Inside `writing` but outside a savepoint, it may run and fail with a later statement."""
+
+    def execute_for_each(self, sql: str, rows: Iterable[Row]) -> None: ...
+
+    def json_member(self, column: str, name: str, type_: ColumnType) -> str:
         """SQL for one member of the JSON object in a column."""
 
     def table_names(self) -> set[str]: ...
@@ -84,7 +95,8 @@ class Tables:
         return f"{table.name}_{self._generation}"
 
     def create(self, table: Table, *, temporary: bool = False) -> None:
-        columns = ",".join(f'"{name}" {type_}' for name, type_ in table.columns.items())
+        types = self.database.column_types
+        columns = ",".join(f'"{name}" {types[type_]}' for name, type_ in table.columns.items())
         self.database.execute(
             f"CREATE {'TEMPORARY' if temporary else ''} TABLE {self[table]}"
             f" ({columns}, PRIMARY KEY ({quoted(table.key)}))"
@@ -115,5 +127,4 @@ class Tables:
 
     def delete(self, table: Table, keys: Iterable[Row]) -> None:
         matches = " AND ".join(f'"{name}"=?' for name in table.key)
-        for key in keys:
-            self.database.execute(f"DELETE FROM {self[table]} WHERE {matches}", key)
+        self.database.execute_for_each(f"DELETE FROM {self[table]} WHERE {matches}", keys)

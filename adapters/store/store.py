@@ -1,41 +1,46 @@
-"""The store: a log and its read models, in two SQLite files that any number of processes share."""
+"""The store: a log and its read models, in a database that any number of processes share."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from contextlib import ExitStack
 from typing import NoReturn, TypeVar
 
+from countermand.adapters.store.backend import Backend
 from countermand.adapters.store.codec import Codec
-from countermand.adapters.store.files import LOG_FILE, READ_MODELS_FILE, open_read_models, opening
-from countermand.adapters.store.reading import Readers
+from countermand.adapters.store.errors import NotYetReadable
 from countermand.adapters.store.recorder import GroupRecorder
 from countermand.application.ports import Append, View
 from countermand.domain.events import Event, Recorded
-from countermand.domain.refusals import unavailable
+from countermand.domain.refusals import Refusal, unavailable
 from countermand.projections.read_models import Projections
 from countermand.projections.runner import Runner
 
 T = TypeVar("T")
 MAX_WAITING_APPENDS = 10_000
 FOLLOW_INTERVAL_SECONDS = 0.5
+BEHIND = "The read models could not be brought up to date."
 
 logger = logging.getLogger(__name__)
 
 
-class SqliteStore:
+class SqlStore:
     def __init__(
-        self, folder: Path, events: Iterable[type[Event]], projections: Projections
+        self, backend: Backend, events: Iterable[type[Event]], projections: Projections
     ) -> None:
-        log_file, models_file = folder / LOG_FILE, folder / READ_MODELS_FILE
         codec = Codec(events, projections.kinds)
-        with opening(folder):
-            self._recorder = GroupRecorder(log_file, codec)
-            self._models = open_read_models(models_file)
-            self.log = self._recorder.log
-            self.runner = Runner(self._models, self.log, projections.all)
-            self._readers = Readers(log_file, models_file, codec, projections)
+        with ExitStack() as opened:
+            with backend.opening():
+                self.log = backend.open_log(codec)
+                opened.callback(self.log.database.close)
+                models = backend.open_read_models()
+                opened.callback(models.close)
+                self.runner = Runner(models, self.log, projections.all)
+                self._readers = backend.open_readers(codec, projections)
+                opened.callback(self._readers.close)
+            self._opened = opened.pop_all()
+        self._recorder = GroupRecorder(self.log, codec)
         self._writer = ThreadPoolExecutor(1, "countermand-write")
         self._waiting: list[tuple[Append, asyncio.Future[None]]] = []
         self._committing: asyncio.Task[None] | None = None
@@ -62,9 +67,7 @@ class SqliteStore:
 
     def close(self) -> None:
         self._writer.shutdown()
-        self._readers.close()
-        self._models.close()
-        self._recorder.close()
+        self._opened.close()
 
     async def _commit_waiting(self) -> None:
         """Whatever arrives during one commit shares the next."""
@@ -92,15 +95,24 @@ class SqliteStore:
                 recorded, failures = self._recorder.commit(group)
             except Exception as error:
                 failures = [error if append.events else None for append in group]
-        self._project(recorded)
+        # Another node would answer from read models that lack these events, so no receipt is given.
+        if not (self._project(recorded) or self._project(())):
+            return [
+                failure or (NotYetReadable() if append.events else unavailable(BEHIND))
+                for append, failure in zip(group, failures, strict=True)
+            ]
         return failures
 
-    def _project(self, recorded: Sequence[Recorded]) -> None:
+    def _project(self, recorded: Sequence[Recorded]) -> bool:
         """The events are safe whatever happens here. If it fails, reads refuse until it works."""
         reached = recorded[-1].position if recorded else self._acknowledged
         try:
             reached = reached if recorded else self.log.head()
             self.runner.catch_up(recorded)
-        except Exception:
-            logger.exception("The read models could not be brought up to date")
-        self._acknowledged = reached
+        except Exception as error:
+            is_explained = isinstance(error, Refusal)
+            logger.error("%s (%s)", BEHIND, error, exc_info=not is_explained)
+            return False
+        finally:
+            self._acknowledged = reached
+        return True

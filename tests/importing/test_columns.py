@@ -58,7 +58,7 @@ def test_a_mapping_overrides_and_a_skipped_column_stays_out_of_the_log(desk):
 
     assert desk.values("name stage") == ["One,Prospecting"]
     assert desk.custom() == {"stage": "Seed", "kit": "a", "kit_2": "b"}
-    log = b"".join(file.read_bytes() for file in desk.world.folder.glob("log.sqlite-wal"))
+    log = desk.world.stored_bytes()
     assert b"Seed" in log
     assert b"hush-hush" not in log
 

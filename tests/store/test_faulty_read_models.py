@@ -1,12 +1,14 @@
 """What people and assistants see when one of the real read models fails, or is wrong."""
 
 import re
+from functools import partial
 
 import pytest
 
 from countermand.projections.access.access import AccessProjection
 from countermand.projections.changes.search import SearchProjection
 from tests.store.notes import sql
+from tests.support.postgres import query
 
 
 def crash(self, tables, batch):
@@ -15,9 +17,10 @@ def crash(self, tables, batch):
 
 def tamper(world, statement):
     """Runs a statement on the read models, in which {deals} is the live table of deals."""
-    file = world.folder / "read-models.sqlite"
-    ((generation,),) = sql(file, "SELECT generation FROM checkpoints WHERE projection='records'")
-    sql(file, statement.format(deals=f"record_deal_{generation}"))
+    url, file = world.database_url, world.folder / "read-models.sqlite"
+    run = partial(query, url) if url else partial(sql, file)
+    ((generation,),) = run("SELECT generation FROM checkpoints WHERE projection='records'")
+    run(statement.format(deals=f"record_deal_{generation}"))
 
 
 def test_only_the_reads_that_need_a_stopped_projection_refuse(world, assistant, monkeypatch):
@@ -60,7 +63,7 @@ def test_access_fails_closed(world, assistant, monkeypatch):
     "statement",
     [
         "UPDATE {deals} SET amount=amount+1",
-        "UPDATE {deals} SET document=x'7b7d'",
+        "UPDATE {deals} SET document='[]'",
         "DELETE FROM {deals}",
         "INSERT INTO {deals} (workspace, id) SELECT workspace, id || 'x' FROM {deals}",
     ],
@@ -87,6 +90,7 @@ def test_status_and_verify_notice_read_models_of_another_log(world):
         assert re.search("records.* not built from this log", printed)
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_wrong_row_cannot_put_a_wrong_before_into_the_log(world, assistant):
     deal = assistant.create("deal", name="Pilot", amount=100)
     tamper(world, "UPDATE {deals} SET document=replace(CAST(document AS TEXT), '100.00', '666.00')")

@@ -25,6 +25,7 @@ from countermand.application.changes import applying
 from countermand.domain.access.connections import App, Approval, Consent
 from countermand.projections import replay
 from tests.support.assistant import Assistant
+from tests.support.postgres import query
 
 PASSWORD = "correct horse battery"
 
@@ -42,10 +43,14 @@ class Clock:
         self.now += timedelta(**duration)
 
 
-def run_command(folder, *arguments, input=None, exit_code=0):
+def run_command(folder, *arguments, input=None, exit_code=0, database_url=None):
     """Runs `countermand` on a store, and returns what it printed."""
     result = CliRunner().invoke(
-        main, [*map(str, arguments), "--data", str(folder)], input=input, catch_exceptions=False
+        main,
+        [*map(str, arguments), "--data", str(folder)],
+        input=input,
+        env={"COUNTERMAND_DATABASE_URL": database_url},
+        catch_exceptions=False,
     )
     assert result.exit_code == exit_code, result.output
     return result.output
@@ -54,7 +59,8 @@ def run_command(folder, *arguments, input=None, exit_code=0):
 class World:
     """Has one workspace and its admin to begin with. Its limits are out of reach unless asked."""
 
-    def __init__(self, folder, connectors=None, documents=None, **settings):
+    def __init__(self, folder, connectors=None, documents=None, database_url=None, **settings):
+        self.database_url = database_url
         self.folder = folder
         self.clock = Clock()
         self.connectors = connectors
@@ -70,7 +76,7 @@ class World:
         self._open = ExitStack()
         self.system = self._open.enter_context(
             open_system(
-                Settings(data=self.folder, port=0, **self.settings),
+                Settings(data=self.folder, port=0, database_url=self.database_url, **self.settings),
                 clock=self.clock,
                 connectors=self.connectors,
                 passwords=Passwords(PasswordHasher.from_parameters(profiles.CHEAPEST)),
@@ -104,13 +110,23 @@ class World:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     def command(self, *arguments, **options):
-        return run_command(self.folder, *arguments, **options)
+        return run_command(self.folder, *arguments, database_url=self.database_url, **options)
 
     def site(self, connector="signal"):
         return self.server.sites[connector]
 
     def log_length(self):
         return self.run(self.system.store.read(lambda view: view.log.head()))
+
+    def stored_bytes(self):
+        """All that the store holds, to search for what it must not."""
+        if url := self.database_url:
+            tables = query(url, "SELECT tablename FROM pg_tables WHERE schemaname=current_schema()")
+            return repr([query(url, f"TABLE {table}") for (table,) in tables]).encode()
+        self.stop()  # Reading a file that this process has locked would unlock it.
+        stored = b"".join(file.read_bytes() for file in self.folder.iterdir())
+        self.start()
+        return stored
 
     def new_workspace(self, name, currency="USD"):
         new = NewWorkspace(name=name, currency=currency)
