@@ -22,9 +22,12 @@ from countermand.domain.changes.jobs import JobEvent, PartPlanned
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.records import Write
 from countermand.domain.events import Actor
+from countermand.domain.replays import ReplayEvent
 from countermand.projections.read_models import Projections
 
-EVENTS = get_args(Write | ChangeEvent | KeySpent | JobEvent | PartPlanned | AccessEvent)
+EVENTS = get_args(
+    Write | ChangeEvent | KeySpent | JobEvent | PartPlanned | AccessEvent | ReplayEvent
+)
 COMMAND_LINE = "the command line"
 
 

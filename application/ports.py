@@ -1,7 +1,7 @@
 """What the use cases need from storage."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Protocol, TypeVar
 
 from msgspec import Struct
@@ -83,6 +83,10 @@ class Append(Struct, frozen=True):
     expected: Mapping[str, int]
     """The version of each stream that was read or is written. A new stream's is 0."""
     watch: Watch | None = None
+
+
+NOTHING = Append(datetime.fromtimestamp(0, UTC), Actor(""), (), {})
+"""Appending it only waits until the read models have all of the log."""
 
 
 class Conflict(Exception):

@@ -1,6 +1,7 @@
 """What a projection is, and where each one has got to."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from enum import IntEnum
 from typing import Protocol
 
 from msgspec import Struct
@@ -22,6 +23,24 @@ CHECKPOINTS = """
         error TEXT,
         tables TEXT NOT NULL
     )"""
+
+Progress = Callable[[str, int, int], None]
+"""Is told what is being done, how far it has got and how far it has to go, with no lock held."""
+
+
+def silently(name: str, position: int, head: int) -> None:
+    pass
+
+
+class State(IntEnum):
+    """What a generation of tables is for, as stored in the column `live`."""
+
+    BUILDING = 0
+    LIVE = 1
+    """Serves the release that has its version. Only that release's writers advance it."""
+    KEPT = 2
+    """Was replaced by a rebuild, and stands still until a rollback."""
+    DISCARDED = 3
 
 
 class Projection(Protocol):
@@ -62,7 +81,7 @@ class Checkpoint(Struct, frozen=True):
     generation: int
     projection: str
     version: str
-    live: int
+    state: int
     position: int
     changed_at: int
     """The position of the last event that concerned the projection."""
@@ -81,9 +100,14 @@ def checkpoints(database: Database) -> list[Checkpoint]:
 
 
 def find(
-    all_: Sequence[Checkpoint], projection: Projection, *, live: bool = True
+    all_: Sequence[Checkpoint], projection: Projection, state: State = State.LIVE
 ) -> Checkpoint | None:
     for checkpoint in all_:
-        if checkpoint.live == live and checkpoint.is_of(projection):
+        if checkpoint.state == state and checkpoint.is_of(projection):
             return checkpoint
     return None
+
+
+def furthest(all_: Sequence[Checkpoint]) -> int:
+    """Covers the writes that any release has acknowledged, since each projects them first."""
+    return max([each.position for each in all_ if each.state == State.LIVE], default=0)

@@ -1,8 +1,11 @@
 """The set of projections, and their queries at one steady moment."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cached_property
+from typing import Self, TypeVar, cast
 
+from countermand.application.ports import View
 from countermand.domain.changes.kinds import Kinds
 from countermand.domain.refusals import unavailable
 from countermand.projections.access.access import AccessProjection, AccessTables
@@ -11,8 +14,10 @@ from countermand.projections.changes.jobs import JobsProjection, JobTables
 from countermand.projections.changes.record_queries import RecordTables
 from countermand.projections.changes.records import RecordsProjection
 from countermand.projections.changes.search import SearchProjection, SearchTables
-from countermand.projections.projection import Checkpoint, Projection, checkpoints, find
+from countermand.projections.projection import Checkpoint, Projection, checkpoints, find, furthest
 from countermand.projections.sql import Database, Tables
+
+T = TypeVar("T")
 
 
 class Projections:
@@ -29,6 +34,24 @@ class Projections:
         return self.access, self.records, self.search, self.activity, self.jobs
 
 
+class Behind(BaseException):
+    """Another release has acknowledged writes that this one's tables lack.
+
+    The store catches them up and reads again, so no handler of ordinary errors may swallow it.
+    """
+
+    def __init__(self, position: int) -> None:
+        self.position = position
+
+    def again(self, query: Callable[[View], T]) -> Callable[[View], T]:
+        """Needs only this position, or it might chase the other release's writes for ever."""
+
+        def caught_up(view: View) -> T:
+            return query(cast(View, cast(ReadModels, view).caught_up_to(self.position)))
+
+        return caught_up
+
+
 class ReadModels:
     """Refuses a projection that has failed, or that lacks a write already acknowledged."""
 
@@ -38,6 +61,13 @@ class ReadModels:
         self._acknowledged = acknowledged
         self._checkpoints: Sequence[Checkpoint] | None = None
         self._reached: dict[str, int] = {}
+        self._is_caught_up = False
+
+    def caught_up_to(self, position: int) -> Self:
+        """A copy, since other reads may share this one."""
+        view = copy(self)
+        view._acknowledged, view._is_caught_up = max(position, self._acknowledged), True
+        return view
 
     @cached_property
     def access(self) -> AccessTables:
@@ -71,6 +101,9 @@ class ReadModels:
         if self._checkpoints is None:
             self._checkpoints = checkpoints(self._database)
         checkpoint = find(self._checkpoints, projection)
+        wanted = 0 if self._is_caught_up else furthest(self._checkpoints)
+        if checkpoint and not checkpoint.error and checkpoint.position < wanted:
+            raise Behind(wanted)
         if checkpoint is None or checkpoint.error or checkpoint.position < self._acknowledged:
             raise unavailable(f"The {projection.name} read model is not up to date.")
         self._reached[projection.name] = checkpoint.position

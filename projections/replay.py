@@ -1,51 +1,134 @@
 """Replaying the log: into tables that replace the live ones, or into scratch ones to compare."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from countermand.domain.events import Recorded
-from countermand.domain.text import counted
+from countermand.domain.refusals import unavailable
+from countermand.projections import generations
+from countermand.projections.differences import Difference, differences
+from countermand.projections.filling import fill, index
 from countermand.projections.projection import (
     Checkpoint,
+    Progress,
     Projection,
+    State,
     checkpoints,
     find,
+    silently,
 )
-from countermand.projections.runner import BATCH_SIZE, Runner, spans
-from countermand.projections.sql import Database, Table, Tables, quoted
+from countermand.projections.runner import Runner, spans
+from countermand.projections.sql import Tables
 
-MAX_KEYS_SHOWN = 5
 FOREIGN = "not built from this log"
-SUPERSEDED = "a point where another process took over its rebuild"
-
-Progress = Callable[[str, int, int], None]
-"""Is told a projection's name, how far it has got, and how far it has to go."""
+SUPERSEDED = "a point where another process took over its tables"
+MAX_TRIES_TO_COMPARE = 100
 
 
-def silently(name: str, position: int, head: int) -> None:
-    pass
+class Candidate(NamedTuple):
+    """A generation that stands beside the live one, and may take its place."""
+
+    projection: Projection
+    checkpoint: Checkpoint
 
 
-def prepare(runner: Runner, progress: Progress = silently) -> None:
-    """Builds what is missing, outdated or of another log, and retries what failed."""
+class Stopped(Exception):
+    """Says where a replay stopped. The live tables are as they were."""
+
+
+def prepare(runner: Runner, progress: Progress = silently) -> list[Projection]:
+    """Builds what is missing, outdated or of another log, and retries what failed.
+
+    Returns the projections that it built because their version had changed.
+    """
     database = runner.database
-    with database.writing():
-        for checkpoint in checkpoints(database):
-            if not is_sound(runner, checkpoint):
-                _drop(database, checkpoint)
+    has_leftovers = _discard_unsound(runner)
+    serving = {each.projection for each in checkpoints(database) if each.state == State.LIVE}
+    upgraded = []
     for projection in runner.projections:
-        while generation := _left_to_build(database, projection):
-            _build(runner, projection, generation, progress)
+        while not find(checkpoints(database), projection):
+            has_leftovers = True
+            if _build_first(runner, projection, progress, is_alone=not serving):
+                upgraded += [projection] if projection.name in serving else []
+    _approach_live(runner, progress, retries=True)
     runner.resume()
+    if has_leftovers:
+        generations.sweep(database, progress)
+    return upgraded
 
 
 def rebuild(runner: Runner, projection: Projection, progress: Progress = silently) -> str | None:
-    """Replaces the live tables, which serve until then. Returns where it stopped, if it did."""
+    """Builds afresh and swaps, with no comparison. Returns where it stopped, if it did."""
+    candidate, error = begin(runner, projection, afresh=True), None
+    try:
+        swap(runner, [candidate], progress)
+    except Stopped as stopped:
+        error = str(stopped)
+        abandon(runner, candidate)
+    generations.sweep(runner.database, progress)
+    return error
+
+
+def begin(runner: Runner, projection: Projection, *, afresh: bool = False) -> Candidate:
+    """New tables, or those of a rebuild that was cut short."""
+    database = runner.database
+    _discard_unsound(runner)
+    with database.writing():
+        begun = find(checkpoints(database), projection, State.BUILDING)
+        if begun and afresh:
+            generations.mark(database, [begun], State.DISCARDED)
+            begun = None
+        return Candidate(projection, begun or generations.begin(database, projection))
+
+
+def kept(runner: Runner, projection: Projection) -> Candidate | None:
+    """The tables that the last rebuild or rollback replaced."""
+    _discard_unsound(runner)
+    found = find(checkpoints(runner.database), projection, State.KEPT)
+    return Candidate(projection, found) if found else None
+
+
+def compare(
+    runner: Runner, candidate: Candidate, progress: Progress = silently
+) -> list[Difference] | None:
+    """Catches it up, then compares in a snapshot, which blocks no one. None if nothing is live."""
+    database, projection = runner.database, candidate.projection
+    for _ in range(MAX_TRIES_TO_COMPARE):
+        _approach(runner, candidate, progress)
+        with database.writing():
+            _level(runner, [candidate])
+        with database.rehearsal():
+            live, new = find(checkpoints(database), projection), _current(runner, candidate)
+            if live is None or not is_sound(runner, live):
+                return None
+            # A write may have reached the live tables between the lock and the snapshot.
+            if live.position == new.position or live.error:
+                both = (Tables(database, each.generation) for each in (live, new))
+                return differences(projection, *both)
+    raise unavailable(f"The log moved too fast to compare {projection.name}.")
+
+
+def swap(runner: Runner, candidates: Sequence[Candidate], progress: Progress = silently) -> None:
+    """Catches them up, and makes all of them live in one transaction, or none."""
+    # The second round covers what was written during the first.
+    for candidate in (*candidates, *candidates):
+        _approach(runner, candidate, progress)
     with runner.database.writing():
-        # An unfinished build may come from the very code that this rebuild is to get rid of.
-        if unfinished := find(checkpoints(runner.database), projection, live=False):
-            _drop(runner.database, unfinished)
-        generation = _start(runner.database, projection)
-    return _build(runner, projection, generation, progress)
+        for checkpoint in _level(runner, candidates):
+            generations.make_live(runner.database, checkpoint)
+
+
+def abandon(runner: Runner, candidate: Candidate) -> None:
+    unfinished = candidate.checkpoint.generation, State.BUILDING
+    discard(runner, lambda each: (each.generation, each.state) == unfinished)
+
+
+def discard(runner: Runner, is_unwanted: Callable[[Checkpoint], bool]) -> list[Checkpoint]:
+    """Takes generations out of use at once. `generations.sweep` then drops their tables."""
+    with runner.database.writing():
+        in_use = (each for each in checkpoints(runner.database) if each.state != State.DISCARDED)
+        unwanted = list(filter(is_unwanted, in_use))
+        generations.mark(runner.database, unwanted, State.DISCARDED)
+    return unwanted
 
 
 def verify(runner: Runner, projection: Projection, progress: Progress = silently) -> list[str]:
@@ -65,109 +148,64 @@ def verify(runner: Runner, projection: Projection, progress: Progress = silently
             except Exception as error:
                 return [f"events {after + 1} to {until} cannot be replayed: {error!r}"]
             progress(projection.name, until, checkpoint.position)
-        problems = [_difference(table, live, scratch) for table in projection.tables]
-    problems.append(checkpoint.error and f"stopped at {checkpoint.error}")
-    return [problem for problem in problems if problem]
+        problems = list(map(str, differences(projection, live, scratch)))
+    return [*problems, f"stopped at {checkpoint.error}"] if checkpoint.error else problems
 
 
 def is_sound(runner: Runner, checkpoint: Checkpoint) -> bool:
-    """Whether its tables are there, and came from this very log."""
-    has_tables = runner.database.table_names() >= set(checkpoint.tables.split())
-    return has_tables and runner.feed.link_at(checkpoint.position) == checkpoint.link
+    return generations.is_sound(runner.database, runner.feed, checkpoint)
 
 
-def _left_to_build(database: Database, projection: Projection) -> int | None:
-    """The generation to fill, unless the projection is live."""
-    if find(checkpoints(database), projection):
-        return None
+def _build_first(
+    runner: Runner, projection: Projection, progress: Progress, *, is_alone: bool
+) -> bool:
+    """Whether this process made it live. One that fails goes live too, to show where it stopped."""
+    database = runner.database
     with database.writing():
         all_ = checkpoints(database)
-        begun = find(all_, projection) or find(all_, projection, live=False)
-        return begun.generation if begun else _start(database, projection)
+        if find(all_, projection):
+            return False
+        start = find(all_, projection, State.BUILDING) or generations.begin(database, projection)
+    if error := fill(runner, projection, start, progress, is_alone=is_alone):
+        index(runner, projection, start, progress)
+    _approach_live(runner, progress)
+    error = error or fill(runner, projection, start, progress)
+    with database.writing():
+        checkpoint = generations.numbered(database, start.generation)
+        if not checkpoint or checkpoint.state != State.BUILDING:
+            return False
+        runner.level([] if error else [(projection, checkpoint)])
+        generations.make_live(database, checkpoint)
+    return True
 
 
-def _build(
-    runner: Runner, projection: Projection, generation: int, progress: Progress
-) -> str | None:
-    """Fills a generation in short transactions, so that serving goes on between them.
-
-    Each starts from the stored checkpoint, so processes that start together share the work.
-    """
-    database, after = runner.database, 0
-    while True:
-        head = runner.feed.head()
-        # Read before the lock is taken: this is the gap in which a server's writes get it.
-        batch = _read_ahead(runner, projection, after) if head - after > BATCH_SIZE else None
-        with database.writing():
-            checkpoint = next(
-                (c for c in checkpoints(database) if c.generation == generation), None
-            )
-            if checkpoint is None or checkpoint.live:
-                return checkpoint.error if checkpoint else SUPERSEDED
-            if head - checkpoint.position <= BATCH_SIZE or checkpoint.error:
-                return _finish(runner, projection, checkpoint)
-            if checkpoint.position == after:
-                checkpoint = runner.advance(projection, checkpoint, after + BATCH_SIZE, batch)
-        after = checkpoint.position
-        progress(projection.name, after, head)
+def _approach(runner: Runner, candidate: Candidate, progress: Progress) -> None:
+    if error := fill(runner, candidate.projection, _current(runner, candidate), progress):
+        raise Stopped(error)
+    _approach_live(runner, progress)
 
 
-def _read_ahead(runner: Runner, projection: Projection, after: int) -> Sequence[Recorded] | None:
-    try:
-        return runner.feed.between(after, after + BATCH_SIZE, projection.events)
-    except Exception:
-        return None  # The runner reads them again, and stops at the one that cannot be read.
+def _approach_live(runner: Runner, progress: Progress, *, retries: bool = False) -> None:
+    """Live tables are far behind if they had stopped, or if only another release has run."""
+    for projection, checkpoint in runner.live():
+        if retries or not checkpoint.error:
+            fill(runner, projection, checkpoint, progress)
 
 
-def _finish(runner: Runner, projection: Projection, checkpoint: Checkpoint) -> str | None:
-    database = runner.database
-    checkpoint = runner.advance_to_head(projection, checkpoint)
-    all_ = checkpoints(database)
-    if checkpoint.error and find(all_, projection):
-        _drop(database, checkpoint)
-        return checkpoint.error
-    for table in projection.tables:
-        Tables(database, checkpoint.generation).create_indexes(table)
-    for other in all_:
-        if other.projection == projection.name and other.generation != checkpoint.generation:
-            _drop(database, other)
-    database.execute("UPDATE checkpoints SET live=1 WHERE generation=?", [checkpoint.generation])
-    return checkpoint.error
+def _discard_unsound(runner: Runner) -> bool:
+    return bool(discard(runner, lambda checkpoint: not is_sound(runner, checkpoint)))
 
 
-def _start(database: Database, projection: Projection) -> int:
-    ((generation,),) = database.rows(
-        "INSERT INTO generations SELECT coalesce(max(generation), 0) + 1 FROM"
-        " (SELECT generation FROM generations UNION SELECT generation FROM checkpoints) AS given"
-        " RETURNING generation"
-    )
-    tables = Tables(database, generation)
-    for table in projection.tables:
-        tables.create(table)
-    names = " ".join(tables[table] for table in projection.tables)
-    database.execute(
-        "INSERT INTO checkpoints VALUES (?, ?, ?, 0, 0, 0, '', NULL, ?)",
-        (generation, projection.name, projection.version, names),
-    )
-    return int(generation)
+def _level(runner: Runner, candidates: Sequence[Candidate]) -> list[Checkpoint]:
+    runner.level([(each.projection, _current(runner, each)) for each in candidates])
+    level = [_current(runner, each) for each in candidates]
+    if error := next((each.error for each in level if each.error), None):
+        raise Stopped(error)
+    return level
 
 
-def _drop(database: Database, checkpoint: Checkpoint) -> None:
-    for table in checkpoint.tables.split():
-        database.execute(f"DROP TABLE IF EXISTS {table}")
-    database.execute("DELETE FROM checkpoints WHERE generation=?", [checkpoint.generation])
-
-
-def _difference(table: Table, live: Tables, scratch: Tables) -> str | None:
-    def only_in(one: Tables, other: Tables) -> str:
-        rows = f"SELECT * FROM {one[table]} EXCEPT SELECT * FROM {other[table]}"
-        return f"SELECT {quoted(table.key)} FROM ({rows}) AS unmatched"
-
-    found = live.rows(
-        f"SELECT count(*) OVER (), * FROM ({only_in(live, scratch)} UNION {only_in(scratch, live)})"
-        f" AS differing LIMIT {MAX_KEYS_SHOWN}"
-    )
-    if not found:
-        return None
-    keys = "; ".join(" ".join(map(str, key)) for _, *key in found)
-    return f"{table.name} differs in {counted(found[0][0], 'row')}: {keys}"
+def _current(runner: Runner, candidate: Candidate) -> Checkpoint:
+    checkpoint = generations.numbered(runner.database, candidate.checkpoint.generation)
+    if checkpoint is None or checkpoint.state != candidate.checkpoint.state:
+        raise Stopped(SUPERSEDED)
+    return checkpoint

@@ -14,6 +14,7 @@ from countermand.projections.projection import (
     Checkpoint,
     Feed,
     Projection,
+    State,
     checkpoints,
     find,
 )
@@ -50,13 +51,16 @@ class Runner:
         head = self.feed.head()
         if any(checkpoint.position < head for _, checkpoint in self._running()):
             with self.database.writing():
-                self._level()
+                self.level()
 
     def resume(self) -> None:
         """Tries the stopped projections again. Readers refuse them until they are level."""
         with self.database.writing():
-            self.database.execute("UPDATE checkpoints SET error=NULL WHERE error IS NOT NULL")
-            self._level()
+            for _, checkpoint in self.live():
+                if checkpoint.error:
+                    sql = "UPDATE checkpoints SET error=NULL WHERE generation=?"
+                    self.database.execute(sql, [checkpoint.generation])
+            self.level()
 
     def advance(
         self,
@@ -65,22 +69,30 @@ class Runner:
         until: int,
         batch: Sequence[Recorded] | None = None,
     ) -> Checkpoint:
-        """Applies the events up to a position and saves the checkpoint, inside a transaction."""
-        if checkpoint.error:
-            return checkpoint
-        checkpoint = self._apply_or_stop(projection, checkpoint, until, batch)
-        self._save([checkpoint])
-        return checkpoint
+        """Applies the events up to a position and saves the checkpoint, inside a transaction.
 
-    def advance_to_head(self, projection: Projection, checkpoint: Checkpoint) -> Checkpoint:
-        """The head is read under the write lock, so no checkpoint is left behind an earlier one."""
-        for _, until in spans(checkpoint.position, self.feed.head()):
-            checkpoint = self.advance(projection, checkpoint, until)
-        return checkpoint
+        A live one that had stopped stays so for others, or a writer would take on its backlog.
+        """
+        moved = self._apply_or_stop(projection, replace(checkpoint, error=None), until, batch)
+        stays_stopped = checkpoint.state == State.LIVE and not moved.error
+        self._save([replace(moved, error=checkpoint.error) if stays_stopped else moved])
+        return moved
 
-    def _level(self) -> None:
-        for projection, checkpoint in self._running():
-            self.advance_to_head(projection, checkpoint)
+    def level(self, beside: Sequence[tuple[Projection, Checkpoint]] = ()) -> None:
+        """Takes the live generations, and any beside them, to one position, inside a transaction.
+
+        The head is read under the write lock, so no checkpoint is left behind an earlier one.
+        """
+        head = self.feed.head()
+        for projection, checkpoint in (*self._running(), *beside):
+            for _, until in spans(checkpoint.position, head):
+                if (checkpoint := self.advance(projection, checkpoint, until)).error:
+                    break
+
+    def live(self) -> list[tuple[Projection, Checkpoint]]:
+        all_ = checkpoints(self.database)
+        found = ((projection, find(all_, projection)) for projection in self.projections)
+        return [(projection, at) for projection, at in found if at]
 
     def _apply_to_all(self, batch: Sequence[Recorded]) -> bool:
         """The usual case, in few statements: each projection stands just before these events."""
@@ -149,6 +161,4 @@ class Runner:
         )
 
     def _running(self) -> list[tuple[Projection, Checkpoint]]:
-        all_ = checkpoints(self.database)
-        found = ((projection, find(all_, projection)) for projection in self.projections)
-        return [(projection, at) for projection, at in found if at and not at.error]
+        return [(projection, at) for projection, at in self.live() if not at.error]

@@ -28,6 +28,9 @@ class Database(Protocol):
 
     def table_names(self) -> set[str]: ...
 
+    def drop_some(self, table: str) -> bool:
+        """One step of dropping a table, too short to hold up writers. True once it is gone."""
+
     def writing(self) -> AbstractContextManager[None]:
         """A transaction that holds the write lock from its start."""
 
@@ -91,12 +94,12 @@ class Tables:
             f" {self.database.key_only_clause if table.key_length == len(table.columns) else ''}"
         )
 
-    def create_indexes(self, table: Table) -> None:
-        for number, columns in enumerate(table.indexes):
-            self.database.execute(
-                f"CREATE INDEX IF NOT EXISTS {self[table]}_index{number} ON {self[table]}"
-                f' ({quoted(columns)}) WHERE "{columns[0]}" IS NOT NULL'
-            )
+    def create_index(self, table: Table, number: int) -> None:
+        columns = table.indexes[number]
+        self.database.execute(
+            f"CREATE INDEX IF NOT EXISTS {self[table]}_index{number} ON {self[table]}"
+            f' ({quoted(columns)}) WHERE "{columns[0]}" IS NOT NULL'
+        )
 
     def put(self, table: Table, rows: Iterable[Row], unchanged: Collection[str] = ()) -> None:
         """Inserts or replaces rows, no two of which may share a key.

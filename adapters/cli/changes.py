@@ -15,7 +15,7 @@ from countermand.domain.changes.change import ChangeApplied, unknown_change
 from countermand.domain.changes.jobs import JobAdvanced
 from countermand.domain.changes.plans import AnyAction
 from countermand.domain.changes.records import is_id
-from countermand.projections.replay import Progress
+from countermand.projections.projection import Progress
 
 
 def pairs(given: Sequence[str], form: str) -> dict[str, str]:

@@ -12,13 +12,16 @@ from typing import Any
 import click
 import pydantic
 
-from countermand.adapters.bootstrap import System, open_system
-from countermand.adapters.cli.display import plain, progress_bars
+from countermand.adapters.bootstrap import System, open_system, operator
+from countermand.adapters.cli.display import plain
+from countermand.adapters.cli.pacing import giving_way
 from countermand.adapters.settings import Settings
 from countermand.adapters.store.files import LOG_FILE
 from countermand.adapters.store.recorder import UnknownFormat
 from countermand.application.connector import Connector
+from countermand.application.replays import record_replays
 from countermand.domain.refusals import Refusal
+from countermand.domain.replays import ProjectionRebuilt
 from countermand.projections import replay
 
 Command = Callable[..., Coroutine[Any, Any, None]]
@@ -54,13 +57,20 @@ def on_store(
                     raise click.ClickException(f"There is no store in {settings.data}. See --data.")
                 with open_system(settings) as system:
                     if prepares:
-                        with progress_bars() as progress:
-                            replay.prepare(system.store.runner, progress)
+                        prepare(system)
                     _run(body(system, **options))
 
         return command
 
     return decorate
+
+
+def prepare(system: System) -> None:
+    """Brings the read models up to date, beside whatever else is running on the store."""
+    with giving_way(system.store.log) as progress:
+        upgraded = replay.prepare(system.store.runner, progress)
+    if acts := {each.name: ProjectionRebuilt(each.version) for each in upgraded}:
+        _run(record_replays(system.engine, operator(), acts))
 
 
 def connector_named(system: System, name: str | None) -> Connector:

@@ -13,7 +13,7 @@ from rich.progress import TaskID
 
 from countermand.domain.changes.cards import Card
 from countermand.domain.text import counted, shorten
-from countermand.projections.replay import Progress
+from countermand.projections.projection import Progress
 
 MAX_VALUE_LENGTH = 200
 

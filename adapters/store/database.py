@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from countermand.domain.refusals import Reason, Refusal, unavailable
-from countermand.projections.sql import Row
+from countermand.projections.sql import Row, quoted
 
 LOCK_TIMEOUT_SECONDS = 60
 JOURNAL_PAGES = 4_000
+ROWS_DROPPED_AT_ONCE = 5_000
 _TRANSIENT = {
     sqlite3.SQLITE_BUSY: "The store is busy.",
     sqlite3.SQLITE_LOCKED: "The store is busy.",
@@ -69,6 +70,24 @@ class Database:
 
     def table_names(self) -> set[str]:
         return {name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type='table'")}
+
+    def drop_some(self, table: str) -> bool:
+        """DROP TABLE visits every page under the write lock, so the table is emptied first."""
+        with self.writing():
+            indexes = self.rows("SELECT name FROM pragma_index_list(?) WHERE origin='c'", [table])
+            if indexes:
+                self.execute(f"DROP INDEX {indexes[0][0]}")
+                return False
+            columns = self.rows(
+                "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", [table]
+            )
+            if key := quoted(name for (name,) in columns):
+                some = f"SELECT {key} FROM {table} LIMIT {ROWS_DROPPED_AT_ONCE}"
+                self.execute(f"DELETE FROM {table} WHERE ({key}) IN ({some})")
+                if self.rows(f"SELECT 1 FROM {table} LIMIT 1"):
+                    return False
+            self.execute(f"DROP TABLE IF EXISTS {table}")
+        return True
 
     @contextmanager
     def writing(self) -> Iterator[None]:

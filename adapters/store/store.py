@@ -11,10 +11,10 @@ from countermand.adapters.store.codec import Codec
 from countermand.adapters.store.files import LOG_FILE, READ_MODELS_FILE, open_read_models, opening
 from countermand.adapters.store.reading import Readers
 from countermand.adapters.store.recorder import GroupRecorder
-from countermand.application.ports import Append, View
+from countermand.application.ports import NOTHING, Append, View
 from countermand.domain.events import Event, Recorded
 from countermand.domain.refusals import unavailable
-from countermand.projections.read_models import Projections
+from countermand.projections.read_models import Behind, Projections
 from countermand.projections.runner import Runner
 
 T = TypeVar("T")
@@ -42,7 +42,11 @@ class SqliteStore:
         self._acknowledged = 0
 
     async def read(self, query: Callable[[View], T]) -> T:
-        return await self._readers.read(query, self._acknowledged)
+        try:
+            return await self._readers.read(query, self._acknowledged)
+        except Behind as behind:
+            await self.append(NOTHING)
+            return await self._readers.read(behind.again(query), self._acknowledged)
 
     async def append(self, append: Append) -> None:
         if len(self._waiting) >= MAX_WAITING_APPENDS:

@@ -20,6 +20,7 @@ from countermand.domain.access.workspaces import WorkspaceConfigured
 from countermand.domain.changes.cards import Card
 from countermand.domain.changes.change import ChangeApplied, ChangeEvent
 from countermand.domain.events import Event, Recorded
+from countermand.domain.replays import ProjectionRebuilt, ProjectionRolledBack
 
 PAGE_SIZE = 500
 
@@ -29,7 +30,7 @@ class Entry(Struct, frozen=True):
     at: datetime
     type: str
     subject: str
-    """The change, connection, user or workspace that it happened to."""
+    """The change, connection, user, workspace or projection that it happened to."""
     action: str | None
     summary: str | None
     person: str
@@ -103,6 +104,8 @@ def _summary(event: Event) -> str | None:
             return f"{app.name}: {consent.wording}."
         case ConnectionEnded(why) | ConnectionPaused(why):
             return why
+        case ProjectionRebuilt() | ProjectionRolledBack():
+            return event.summary
         case WorkspaceConfigured(settings):
             return ", ".join(f"{name}: {value}" for name, value in settings.items())
     return event.member.role if isinstance(event, MemberEvent) else None

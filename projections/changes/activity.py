@@ -9,6 +9,7 @@ from countermand.application.changes.queries import ActivityFilter
 from countermand.domain.access.events import AccessEvent
 from countermand.domain.changes.change import ChangeEvent
 from countermand.domain.events import Recorded
+from countermand.domain.replays import ReplayEvent
 from countermand.projections.sql import Row, Table, Tables
 
 ACTIVITY = Table(
@@ -27,7 +28,7 @@ ACTIVITY = Table(
 class ActivityProjection:
     name = "activity"
     version = "1"
-    events = frozenset(get_args(ChangeEvent | AccessEvent))
+    events = frozenset(get_args(ChangeEvent | AccessEvent | ReplayEvent))
     tables = (ACTIVITY,)
 
     def apply(self, tables: Tables, batch: Sequence[Recorded]) -> None:

@@ -3,16 +3,18 @@
 import pytest
 
 from countermand.domain.refusals import invalid
-from countermand.projections import replay
-from countermand.projections.projection import checkpoints
-from tests.store.notes import note, sql
+from countermand.projections import filling, generations, replay
+from countermand.projections.differences import differences
+from countermand.projections.projection import State, checkpoints
+from countermand.projections.sql import Table, Tables
+from tests.store.notes import Notes, note, sql
 
 TEXTS = list("abcdefghij")
 
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(replay, "BATCH_SIZE", 3)
+    monkeypatch.setattr(filling, "BATCH_SIZE", 3)
 
 
 def failing_at(bad, error=None):
@@ -78,7 +80,7 @@ def test_only_a_change_of_version_rebuilds_at_start(store, open_store):
 
     assert open_store(word=str.upper).projected() == TEXTS
     assert open_store(word=str.upper, version="2").projected() == [t.upper() for t in TEXTS]
-    assert len(note_tables(store)) == 1
+    assert store.projected() == TEXTS
 
 
 def test_a_lost_table_is_rebuilt_under_a_number_never_used_before(store, open_store):
@@ -125,7 +127,7 @@ def test_a_rebuild_that_is_overtaken_says_so_and_writes_none_of_the_others_rows(
     outcome = replay.rebuild(store.runner, store.notes, once(overtake_and_pause))
     assert (outcome, store.projected()) == (replay.SUPERSEDED, TEXTS)
     assert replay.rebuild(newer.runner, newer.notes) is None
-    assert (store.projected(), len(note_tables(store))) == ([t.upper() for t in TEXTS], 1)
+    assert (store.projected(), len(note_tables(store))) == ([t.upper() for t in TEXTS], 2)
 
 
 def test_a_build_that_was_cut_short_goes_on_from_its_checkpoint(store, open_store):
@@ -176,3 +178,129 @@ def test_verify_reports_a_replay_that_fails(store, open_store):
     assert replay.verify(faulty.runner, faulty.notes) == [
         "events 1 to 10 cannot be replayed: ValueError('boom')"
     ]
+
+
+def cut_short(store):
+    with pytest.raises(ZeroDivisionError):
+        replay.rebuild(store.runner, store.notes, lambda *_: 1 / 0)
+
+
+@pytest.mark.parametrize(("afresh", "rows"), [(False, "abcDEFGHIJ"), (True, "ABCDEFGHIJ")])
+def test_a_rebuild_that_was_cut_short_resumes_unless_told_not_to(store, open_store, afresh, rows):
+    store.add(*TEXTS)
+    cut_short(store)
+    fixed = open_store(word=str.upper)
+
+    replay.swap(fixed.runner, [replay.begin(fixed.runner, fixed.notes, afresh=afresh)])
+
+    assert "".join(store.projected()) == rows
+
+
+def test_a_comparison_counts_only_wrong_rows_although_writes_go_on(store, open_store, monkeypatch):
+    store.add(*TEXTS)
+    fixed = open_store(word=lambda text: text.replace("c", "C"))
+    candidate, rehearsal = replay.begin(fixed.runner, fixed.notes), fixed.runner.database.rehearsal
+    slip_in = once(lambda: store.add("after the lock"))
+    monkeypatch.setattr(fixed.runner.database, "rehearsal", lambda: slip_in() or rehearsal())
+
+    (found,) = replay.compare(fixed.runner, candidate, once(lambda: store.add("new")))
+
+    assert str(found) == "notes differs in 2 rows: 3 (text); 12 (text)"
+    assert store.projected()[:10] == TEXTS
+
+
+def test_a_difference_says_what_is_wrong_with_each_row(store):
+    (table,), database = Notes.tables, store.runner.database
+    live, replayed = Tables(database, "live"), Tables(database, "replayed")
+    for tables, rows in (
+        (live, [(1, None), (2, None), (3, "x"), (5, "x"), (6, "x")]),
+        (replayed, [(1, None), (2, "x"), (3, None), (4, None), (6, "x")]),
+    ):
+        tables.create(table)
+        tables.put(table, rows)
+
+    (found,) = differences(store.notes, live, replayed)
+
+    assert found.rows == 4
+    assert sorted(found.examples) == ["2 (text)", "3 (text)", "4 (missing)", "5 (extra)"]
+
+
+def test_a_rollback_catches_the_old_tables_up_and_can_be_rolled_back(store, open_store):
+    store.add("old")
+    faulty = open_store(word=str.upper)
+    replay.rebuild(faulty.runner, faulty.notes)
+    faulty.add(*TEXTS)
+
+    replay.swap(store.runner, [replay.kept(store.runner, store.notes)])
+    assert store.projected() == ["old", *TEXTS]
+
+    replay.swap(store.runner, [replay.kept(store.runner, store.notes)])
+    assert store.projected() == ["OLD", *map(str.upper, TEXTS)]
+
+
+def test_a_swap_of_several_takes_all_or_none(store, open_store):
+    store.add(*TEXTS)
+    runner = open_store(word=failing_at("j")).runner
+    before = runner.live()
+
+    with pytest.raises(replay.Stopped, match="event 10"):
+        replay.swap(runner, [replay.begin(runner, each) for each in runner.projections])
+
+    assert runner.live() == before
+
+
+def test_however_many_rebuilds_and_releases_few_tables_are_kept(store, open_store):
+    store.add(*TEXTS)
+    for version in "234":
+        newest = open_store(version=version)
+        newest.add("new")
+        for _ in range(3):
+            replay.rebuild(newest.runner, newest.notes)
+
+    kept = [(c.version, c.state) for c in checkpoints(store.runner.database)]
+    assert sorted(each for each in kept if each[0] in "234") == [
+        ("3", State.LIVE),
+        ("4", State.LIVE),
+        ("4", State.KEPT),
+    ]
+    assert len(note_tables(store)) == 3
+
+
+def test_a_third_release_spares_the_one_that_still_runs(store, open_store):
+    open_store(version="2")
+    store.add(*TEXTS)
+
+    open_store(version="3")
+
+    assert (store.projected(), len(note_tables(store))) == (TEXTS, 2)
+
+
+@pytest.mark.parametrize("reason", ["another release ran", "it had stopped"])
+def test_live_tables_that_are_far_behind_catch_up_in_steps(open_store, reason):
+    store, steps = open_store(word=failing_at("a")), []
+    (store if reason == "it had stopped" else open_store(version="2")).add(*TEXTS)
+    returning = open_store(prepare=False)
+
+    replay.prepare(returning.runner, lambda *_: steps.append(store.checkpoint()))
+
+    assert [step.position for step in steps] == [3, 6, 9]
+    assert {bool(step.error) for step in steps} == {reason == "it had stopped"}
+    assert (store.projected(), store.checkpoint().error) == (TEXTS, None)
+
+
+@pytest.mark.parametrize(("cause", "position"), [("size", 6), ("a write", 3), ("the end", 9)])
+def test_indexes_are_made_while_the_tables_are_small(store, monkeypatch, cause, position):
+    store.add(*TEXTS)
+    table = Table("notes", Notes.tables[0].columns, indexes=[("text",)])
+    monkeypatch.setattr(store.notes, "tables", (table,))
+    monkeypatch.setattr(filling, "MAX_EVENTS_UNINDEXED", 6 if cause == "size" else 100)
+    candidate, made_at, create = replay.begin(store.runner, store.notes), [], Tables.create_index
+
+    def noting(tables, *arguments):
+        made_at.append(generations.numbered(tables.database, candidate.checkpoint.generation))
+        create(tables, *arguments)
+
+    monkeypatch.setattr(Tables, "create_index", noting)
+    replay.swap(store.runner, [candidate], once(lambda: cause == "a write" and store.add("new")))
+
+    assert made_at[0].position == position

@@ -1,0 +1,44 @@
+"""Keeping long work out of the way of the calls that are being served."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from countermand.adapters.cli.display import progress_bars
+from countermand.projections.projection import Feed, Progress
+
+NICENESS = 10
+BUSY_FOR_SECONDS = 2
+"""How long after the last write the store counts as busy."""
+MAX_REST_SECONDS = 0.25
+
+
+def lower_priority() -> None:
+    """It cannot be raised again, so this is for commands that end when their work does."""
+    if sys.platform != "win32":
+        now = os.getpriority(os.PRIO_PROCESS, 0)
+        os.setpriority(os.PRIO_PROCESS, 0, max(now, NICENESS))
+
+
+@contextmanager
+def giving_way(feed: Feed) -> Iterator[Progress]:
+    """Draws progress bars, and while others write, rests for as long as each step took.
+
+    SQLite's waiting writers poll for the lock, so without the rests they would seldom find it free.
+    """
+    head, rested_at, busy_until = feed.head(), time.monotonic(), 0.0
+
+    def advance(name: str, position: int, goal: int) -> None:
+        nonlocal head, rested_at, busy_until
+        draw(name, position, goal)
+        now = time.monotonic()
+        if head != (head := feed.head()):
+            busy_until = now + BUSY_FOR_SECONDS
+        if now < busy_until:
+            time.sleep(min(now - rested_at, MAX_REST_SECONDS))
+        rested_at = time.monotonic()
+
+    with progress_bars() as draw:
+        yield advance
