@@ -13,13 +13,15 @@ from pathlib import Path
 import click
 import uvloop
 
-from benchmarks import measuring, report, servers
+from benchmarks import measuring, online, report, servers
 from benchmarks.book import Book, write_book
 from benchmarks.measuring import Rounds
 from benchmarks.usual_store import Deals
 from benchmarks.workloads import CONTESTS, SINGLY, Subject
 
-PARTS = [*CONTESTS, "rebuild", "singly"]
+PARTS = [*CONTESTS, "rebuild", "singly", "online"]
+EVENTS_PER_RECORD = 5
+QUIET_ROUNDS = 15
 _SIZE = click.IntRange(100)
 
 
@@ -27,6 +29,9 @@ _SIZE = click.IntRange(100)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--records", type=_SIZE, default=100_000, help="The large store's size.")
 @click.option("--small", type=_SIZE, default=1_000, help="The small store's size.")
+@click.option(
+    "--events", type=click.IntRange(500), default=1_000_000, help="The log's, for online."
+)
 @click.option("--rounds", type=click.IntRange(3), default=3)
 @click.option("--seconds", type=click.FloatRange(0.05, 60), default=4, help="A round's longest.")
 @click.option("--seed", default=1)
@@ -39,6 +44,7 @@ def main(
     parts: Collection[str],
     records: int,
     small: int,
+    events: int,
     rounds: int,
     seconds: float,
     seed: int,
@@ -52,7 +58,11 @@ def main(
     )
     with tempfile.TemporaryDirectory(prefix="countermand-bench-", dir=folder) as scratch:
         plan = Rounds(rounds, seconds)
-        uvloop.run(_run(parts or PARTS, Path(scratch), records, small, plan, random.Random(seed)))
+        parts, chance = parts or PARTS, random.Random(seed)
+        if set(parts) - {"online"}:
+            uvloop.run(_run(parts, Path(scratch), records, small, plan, chance))
+        if "online" in parts:
+            uvloop.run(_online(Path(scratch, "online"), events, seconds * QUIET_ROUNDS, chance))
 
 
 async def _run(
@@ -93,6 +103,16 @@ async def _singly(small_book: Book, large: Subject) -> None:
             for name, workload in SINGLY.items()
         }
     report.print_singly([len(subject.book.records) for subject in subjects], results)
+
+
+async def _online(folder: Path, events: int, quiet_seconds: float, chance: random.Random) -> None:
+    book = await write_book(folder, events // EVENTS_PER_RECORD, chance, events)
+    gc.freeze()
+    with servers.countermand(folder) as server:
+        phases = await online.beside_a_rebuild(Subject(server, book, chance), quiet_seconds)
+    report.print_online(events, *phases)
+    if failures := [failure for phase in phases for failure in phase.failures]:
+        raise click.ClickException(f"The first call to fail: {failures[0]}")
 
 
 if __name__ == "__main__":

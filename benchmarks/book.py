@@ -18,7 +18,7 @@ from countermand.application.connector import Call
 from countermand.application.engine import Transaction
 from countermand.domain.access.connections import App, Approval, Consent
 from countermand.domain.changes.kinds import Kind
-from countermand.domain.changes.plans import Create, Plan, Records
+from countermand.domain.changes.plans import Create, Edit, Plan, Records
 from countermand.domain.signal.kinds import ACCOUNT, CONTACT, DEAL
 from countermand.domain.signal.stages import STAGE
 from countermand.projections import replay
@@ -49,8 +49,11 @@ class Book:
         return self.accounts | self.contacts | self.deals
 
 
-async def write_book(folder: Path, size: int, chance: random.Random) -> Book:
-    """One record in twenty is an account, three are contacts, and the rest are deals."""
+async def write_book(folder: Path, size: int, chance: random.Random, events: int = 0) -> Book:
+    """One record in twenty is an account, three are contacts, and the rest are deals.
+
+    Deals are then edited until the log has that many events.
+    """
     book = Book(folder)
     with open_system(Settings(data=folder)) as system:
         replay.prepare(system.store.runner)
@@ -70,6 +73,8 @@ async def write_book(folder: Path, size: int, chance: random.Random) -> Book:
         for stage in await call.read(lambda lens: lens.every(lens.select(STAGE))):
             book.statuses[stage.id] = stage.values["status"]
         await _add_records(call, book, size, owners, chance)
+        while (lacking := events - system.store.log.head()) > 0:
+            await _edit_amounts(call, book, min(lacking, RECORDS_PER_CHANGE), chance)
     return book
 
 
@@ -94,7 +99,7 @@ async def _add_records(
     def deal() -> Values:
         return {
             "name": f"{word()} {chance.choice(_OFFERS)}",
-            "amount": f"{chance.randrange(100, 100_000)}.00 USD",
+            "amount": _amount(chance),
             "stage": chance.choice(stages),
             "account": chance.choice(accounts),
             "contact": chance.choice(contacts),
@@ -126,3 +131,17 @@ async def _create(
     for batch in chunks((make() for _ in range(count)), RECORDS_PER_CHANGE):
         created |= await call.transact(partial(decide, batch))
     return created
+
+
+async def _edit_amounts(call: Call, book: Book, count: int, chance: random.Random) -> None:
+    deals = chance.sample(list(book.deals), min(count, len(book.deals)))
+    amounts = {deal: {"amount": _amount(chance)} for deal in deals}
+
+    def plan(records: Records) -> Plan:
+        return Plan([Edit(records.get(DEAL, deal), values) for deal, values in amounts.items()])
+
+    await call.transact(lambda t: apply_unpreviewed(t, call.lens(t.view), "edit_amounts", plan))
+
+
+def _amount(chance: random.Random) -> str:
+    return f"{chance.randrange(100, 100_000)}.00 USD"

@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import click
 
+from benchmarks.load import percentile
 from benchmarks.measuring import CONNECTIONS, Figures
+from benchmarks.online import Phase
 from benchmarks.workloads import CONTESTS
 from countermand.adapters.cli.display import print_table
 
 REBUILD_TARGET = 15
 P99_TARGET = 0.5
+ONLINE_P99_TARGET = 2
 
 
 def print_load(results: Mapping[str, Sequence[Figures]]) -> None:
@@ -41,6 +44,30 @@ def print_singly(sizes: Sequence[int], results: Mapping[str, Sequence[float]]) -
             [name, f"{small * 1000:.2f}", f"{large * 1000:.2f}", f"{large / small:.1f}x"]
             for name, (small, large) in results.items()
         ],
+    )
+
+
+def print_online(events: int, quiet: Phase, rebuilding: Phase) -> None:
+    rows = [
+        [
+            name,
+            f"{phase.seconds:.0f}",
+            f"{len(phase.reads) + len(phase.writes):,}",
+            len(phase.failures),
+            *(
+                f"{percentile(latencies, share) * 1000:.1f}"
+                for latencies in (phase.reads, phase.writes)
+                for share in (0.5, 0.99, 1)
+            ),
+        ]
+        for name, phase in (("no rebuild", quiet), ("rebuilding", rebuilding))
+    ]
+    times = [f"{kind} {at}" for kind in ("read", "write") for at in ("p50 ms", "p99", "max")]
+    click.echo()
+    print_table([f"{events:,} events", "seconds", "calls", "failed", *times], rows)
+    ratio = percentile(rebuilding.reads, 0.99) / percentile(quiet.reads, 0.99)
+    click.echo(
+        f"Read p99: {ratio:.2f}x, {_verdict(ratio <= ONLINE_P99_TARGET)} {ONLINE_P99_TARGET}x"
     )
 
 

@@ -33,8 +33,15 @@ class Server:
 
 
 def countermand(folder: Path) -> AbstractContextManager[Server]:
-    command = Path(sys.executable).with_name("countermand")
-    return _serving([command, "serve", "--port", "0", "--data", folder], "Signal")
+    return _serving(command(folder, "serve", "--port", "0"), "Signal")
+
+
+def command(folder: Path, *arguments: str) -> list[str | Path]:
+    return [Path(sys.executable).with_name("countermand"), *arguments, "--data", folder]
+
+
+def environment() -> dict[str, str]:
+    return {k: v for k, v in os.environ.items() if not k.startswith("COUNTERMAND_")} | _ENVIRONMENT
 
 
 def baseline(database: Path) -> AbstractContextManager[Server]:
@@ -43,10 +50,7 @@ def baseline(database: Path) -> AbstractContextManager[Server]:
 
 @contextmanager
 def _serving(command: Sequence[str | Path], title: str) -> Iterator[Server]:
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("COUNTERMAND_")}
-    with subprocess.Popen(
-        command, env=inherited | _ENVIRONMENT, stdout=subprocess.PIPE, text=True
-    ) as process:
+    with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, text=True) as process:
         try:
             announced = (re.match(rf"{title}: .*:(\d+)/mcp", line) for line in process.stdout or ())
             if not (found := next(filter(None, announced), None)):

@@ -15,7 +15,7 @@ SET_UP_CONNECTIONS = 32
 SET_UP_SECONDS = 120
 PAGE = 25
 # Above any amount in the book, and never the same twice, so that every edit changes something.
-_amounts = count(1_000_000)
+amounts = count(1_000_000)
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,12 @@ def has(**expected: object) -> Check:
     return lambda answer: all(answer[name] == value for name, value in expected.items())
 
 
-def _sets_amount(deal: str, amount: int) -> Check:
+def amount_edit(deal: str, amount: int) -> tuple[dict[str, Any], Check]:
     def check(answer: Any) -> bool:
         (change,) = answer["card"]["changes"]
         return bool(change["id"] == deal and change["fields"][0]["to"] == f"{amount}.00 USD")
 
-    return check
+    return {"action": "update_deal", "fields": {"deal": deal, "amount": amount}}, check
 
 
 def _lists(key: str, total: int) -> Check:
@@ -68,13 +68,7 @@ async def preview_change(subject: Subject, wanted: int) -> list[Call]:
     deals = subject.chance.sample(list(subject.book.deals), min(wanted, len(subject.book.deals)))
     return subject.calls(
         "preview_change",
-        [
-            (
-                {"action": "update_deal", "fields": {"deal": deal, "amount": amount}},
-                _sets_amount(deal, amount),
-            )
-            for deal, amount in zip(deals, _amounts, strict=False)
-        ],
+        [amount_edit(deal, amount) for deal, amount in zip(deals, amounts, strict=False)],
     )
 
 
@@ -165,7 +159,7 @@ async def load_and_save(subject: Subject, wanted: int) -> list[Call]:
     numbers = subject.chance.sample(range(size), min(wanted, size))
     return [
         tool_call("set_amount", {"number": number, "amount": amount}, has(result=amount))
-        for number, amount in zip(numbers, _amounts, strict=False)
+        for number, amount in zip(numbers, amounts, strict=False)
     ]
 
 

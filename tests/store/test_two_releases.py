@@ -43,9 +43,7 @@ def test_a_release_that_cannot_catch_up_refuses(store, newer, run, monkeypatch):
         run(store.read(reached))
 
 
-def test_tables_that_another_release_left_cost_a_read_nothing(
-    store, newer, run, monkeypatch
-):
+def test_tables_that_another_release_left_cost_a_read_nothing(store, newer, run, monkeypatch):
     newer.add("note")
     monkeypatch.setattr(newer, "append", None)
 
