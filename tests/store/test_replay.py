@@ -62,6 +62,7 @@ def test_a_projection_stays_stopped_for_others_until_its_retry_has_caught_up(ope
     assert seen == ["event 2: ValueError: boom"]
 
 
+@pytest.mark.only_on("sqlite")
 def test_an_event_that_cannot_be_decoded_stops_a_build_at_that_event(store, open_store, tmp_path):
     store.add(*TEXTS)
     sql(
