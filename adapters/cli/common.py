@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import sys
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
@@ -16,14 +16,15 @@ from countermand.adapters.bootstrap import System, backend_of, open_system, oper
 from countermand.adapters.cli.display import plain
 from countermand.adapters.cli.pacing import giving_way
 from countermand.adapters.settings import Settings
+from countermand.adapters.store.chain import ChainBroken
 from countermand.adapters.store.errors import CannotOpen
 from countermand.application.connector import Connector
 from countermand.application.replays import record_replays
 from countermand.domain.refusals import Refusal
-from countermand.domain.replays import ProjectionRebuilt
+from countermand.domain.replays import ProjectionRebuilt, ReplayEvent
 from countermand.projections import replay
 
-Command = Callable[..., Coroutine[Any, Any, None]]
+Command = Callable[..., Coroutine[Any, Any, None] | None]
 
 workspace_option = click.option(
     "--workspace", metavar="NAME", help="A workspace's name or id, if the store has several."
@@ -40,7 +41,10 @@ _SETTING_OPTIONS = ("data", "host", "port")
 def on_store(
     *, creates: bool = False, prepares: bool = True, **overrides: Any
 ) -> Callable[[Command], Callable[..., None]]:
-    """Makes an async function of the open System into a command's body, with --data."""
+    """Makes a function of the open System into a command's body, with --data.
+
+    One that works for long without awaiting should not be async, or Ctrl+C would not stop it.
+    """
 
     def decorate(body: Command) -> Callable[..., None]:
         @data_option
@@ -59,7 +63,8 @@ def on_store(
                 with open_system(settings) as system:
                     if prepares:
                         prepare(system)
-                    _run(body(system, **options))
+                    if work := body(system, **options):
+                        _run(work)
 
         return command
 
@@ -71,7 +76,11 @@ def prepare(system: System) -> None:
     with giving_way(system.store.log) as progress:
         upgraded = replay.prepare(system.store.runner, progress)
     if acts := {each.name: ProjectionRebuilt(each.version) for each in upgraded}:
-        _run(record_replays(system.engine, operator(), acts))
+        record(system, acts)
+
+
+def record(system: System, acts: Mapping[str, ReplayEvent]) -> None:
+    _run(record_replays(system.engine, operator(), acts))
 
 
 def connector_named(system: System, name: str | None) -> Connector:
@@ -108,6 +117,8 @@ def errors_as_messages() -> Iterator[None]:
             for detail in error.errors()
         )
         raise click.ClickException("\n".join(problems)) from error
+    except ChainBroken as error:
+        raise click.ClickException(f"The chain breaks. {plain(error)}") from error
     except BrokenPipeError:
         raise
     except (CannotOpen, OSError) as error:

@@ -4,6 +4,7 @@ import click
 
 from countermand import __version__
 from countermand.adapters.cli.activity import activity
+from countermand.adapters.cli.backups import backup, restore, store
 from countermand.adapters.cli.changes import change, jobs, undo
 from countermand.adapters.cli.importing import import_
 from countermand.adapters.cli.members import member
@@ -16,6 +17,7 @@ from countermand.adapters.cli.workspaces import workspace
 @click.group(
     commands=[
         activity,
+        backup,
         change,
         demo,
         import_,
@@ -23,7 +25,9 @@ from countermand.adapters.cli.workspaces import workspace
         log,
         member,
         projections,
+        restore,
         serve,
+        store,
         token,
         undo,
         workspace,

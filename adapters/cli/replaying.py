@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 
 import click
 
-from countermand.adapters.bootstrap import System, operator
-from countermand.adapters.cli.common import on_store
+from countermand.adapters.bootstrap import System
+from countermand.adapters.cli.common import on_store, record
 from countermand.adapters.cli.display import plain, print_table, progress_bars
 from countermand.adapters.cli.pacing import giving_way, lower_priority
-from countermand.application.replays import record_replays
+from countermand.adapters.store.chain import ChainBroken
 from countermand.domain.replays import ProjectionRebuilt, ProjectionRolledBack, ReplayEvent
 from countermand.domain.text import counted
 from countermand.projections import replay
@@ -33,7 +33,7 @@ def projections() -> None:
 
 @projections.command()
 @on_store(prepares=False)
-async def status(system: System) -> None:
+def status(system: System) -> None:
     """Show how far each projection has got. Exits 1 if one has failed or is missing."""
     runner = system.store.runner
     # In one snapshot, or another process could drop the tables of a checkpoint just read.
@@ -61,7 +61,7 @@ async def status(system: System) -> None:
 @click.option("--dry-run", is_flag=True, help="Show which rows would change, and stop there.")
 @click.option("--afresh", is_flag=True, help="Start again, even if a rebuild was cut short.")
 @on_store(prepares=False)
-async def rebuild(system: System, names: Sequence[str], dry_run: bool, afresh: bool) -> None:
+def rebuild(system: System, names: Sequence[str], dry_run: bool, afresh: bool) -> None:
     """Replay the log into new tables, compare, and swap them in. The old ones serve until then."""
     runner, started = system.store.runner, time.perf_counter()
     ready, acts, errors = [], {}, []
@@ -78,7 +78,7 @@ async def rebuild(system: System, names: Sequence[str], dry_run: bool, afresh: b
             ready.append(candidate)
     if ready:
         events = counted(runner.feed.head(), "event")
-        await _swap(system, ready, acts)
+        _swap(system, ready, acts)
         for name in acts:
             click.echo(f"{name}: rebuilt from {events}")
         click.echo(f"Done in {time.perf_counter() - started:.2f} s.")
@@ -92,7 +92,7 @@ async def rebuild(system: System, names: Sequence[str], dry_run: bool, afresh: b
 @projections.command()
 @_names_argument
 @on_store(prepares=False)
-async def rollback(system: System, names: Sequence[str]) -> None:
+def rollback(system: System, names: Sequence[str]) -> None:
     """Catch up the tables that the last rebuild replaced, and swap them back in."""
     found = {p.name: replay.kept(system.store.runner, p) for p in _chosen(system, names)}
     ready = {name: candidate for name, candidate in found.items() if candidate}
@@ -101,7 +101,7 @@ async def rollback(system: System, names: Sequence[str]) -> None:
         raise click.ClickException(f"No earlier tables of this version are kept for {lacking}.")
     lower_priority()
     acts = {name: ProjectionRolledBack(each.projection.version) for name, each in ready.items()}
-    await _swap(system, list(ready.values()), acts)
+    _swap(system, list(ready.values()), acts)
     for name in ready:
         click.echo(f"{name}: rolled back")
 
@@ -114,7 +114,7 @@ async def rollback(system: System, names: Sequence[str]) -> None:
     help="Drop other releases' tables too. A node that still uses them refuses until it restarts.",
 )
 @on_store(prepares=False)
-async def prune(system: System, names: Sequence[str], other_releases: bool) -> None:
+def prune(system: System, names: Sequence[str], other_releases: bool) -> None:
     """Drop the tables kept for a rollback, and those of unfinished rebuilds."""
     runner, chosen = system.store.runner, _chosen(system, names)
 
@@ -135,7 +135,7 @@ async def prune(system: System, names: Sequence[str], other_releases: bool) -> N
 @projections.command()
 @_names_argument
 @on_store(prepares=False)
-async def verify(system: System, names: Sequence[str]) -> None:
+def verify(system: System, names: Sequence[str]) -> None:
     """Replay the log into scratch tables, and exit 1 if the live ones differ."""
     is_sound = True
     lower_priority()
@@ -156,12 +156,12 @@ def log() -> None:
 
 @log.command("verify")
 @on_store(prepares=False)
-async def verify_log(system: System) -> None:
+def verify_log(system: System) -> None:
     """Recompute the hash chain, and exit 1 at the first event that breaks it."""
     events = system.store.log
     head = events.head()
     if broken := events.first_break():
-        raise click.ClickException(f"The chain breaks. {plain(broken)}")
+        raise ChainBroken(broken)
     click.echo(f"The chain holds over {counted(head, 'event')}, and ends in {events.link_at(head)}")
 
 
@@ -179,7 +179,7 @@ def _compare(runner: Runner, candidate: replay.Candidate) -> ProjectionRebuilt:
     return ProjectionRebuilt(projection.version, sum(each.rows for each in found))
 
 
-async def _swap(
+def _swap(
     system: System, candidates: Sequence[replay.Candidate], acts: Mapping[str, ReplayEvent]
 ) -> None:
     try:
@@ -188,7 +188,7 @@ async def _swap(
     except replay.Stopped as stopped:
         problem = f"Nothing was swapped: catching up stopped at {plain(stopped)}"
         raise click.ClickException(problem) from stopped
-    await record_replays(system.engine, operator(), acts)
+    record(system, acts)
 
 
 def _sweep(runner: Runner) -> None:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Protocol
 
 import msgspec
 
-from countermand.adapters.store import codec
+from countermand.adapters.store import chain, codec
 from countermand.adapters.store.codec import Codec, StoredRow
 from countermand.adapters.store.errors import CannotOpen, Damaged
 from countermand.domain.events import Event, Recorded
@@ -94,25 +94,18 @@ class Log(ABC):
 
     def first_break(self) -> str | None:
         """Which event the hash chain stops holding at, if it does."""
-        link = b""
-        for expected, row in enumerate(self._stored(), start=1):
-            position, stream, version, topic, _ = row
-            if position > expected:
-                return f"Event {expected} is missing."
-            following = codec.link_after(link, row)
-            if position < expected or following is None:
-                named = f"Event {position} ({topic}, version {version} of {stream})"
-                return f"{named} was edited, moved or added."
-            link = following
+        try:
+            chain.check(self.stored())
+        except chain.ChainBroken as broken:
+            return str(broken)
         return None
 
-    def _stored(self) -> Iterator[StoredRow]:
-        """Every row, even one at a position that the recorder never gives."""
-        in_order = f"ORDER BY 1 LIMIT {BATCH_SIZE}"
-        rows: list[Any] = self.database.rows(f"{self._all} {in_order}")
+    def stored(self, after: int = 0) -> Iterator[StoredRow]:
+        """From the start, every row, even one at a position that the recorder never gives."""
+        sql = f"{self._all} WHERE {self.position_column}>? ORDER BY 1 LIMIT {BATCH_SIZE}"
+        rows: list[Any] = self.database.rows(sql, [after or -(2**63)])
         while rows:
             yield from rows
-            sql = f"{self._all} WHERE {self.position_column}>? {in_order}"
             rows = self.database.rows(sql, [rows[-1][0]])
 
     def _read(self, sql: str, *parameters: object) -> Sequence[Recorded]:

@@ -1,0 +1,85 @@
+"""countermand backup, restore and store copy."""
+
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from countermand.adapters.bootstrap import System, open_system
+from countermand.adapters.cli.common import data_option, errors_as_messages, on_store, prepare
+from countermand.adapters.cli.display import plain, progress_bars
+from countermand.adapters.cli.pacing import lower_priority
+from countermand.adapters.settings import Settings
+from countermand.adapters.store import copying
+from countermand.adapters.store.backup import open_backup, write_backup
+from countermand.adapters.store.chain import Mark
+from countermand.adapters.store.codec import Codec
+from countermand.adapters.store.sqlite.backend import Sqlite
+from countermand.domain.text import counted
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@on_store(prepares=False)
+def backup(system: System, file: Path) -> None:
+    """Write the log to a new file, and verify it. Serving goes on meanwhile."""
+    lower_priority()
+    with progress_bars() as progress:
+        end = write_backup(system.store.log, file, progress)
+    click.echo(f"{file} holds {_described(end)}")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@on_store(creates=True, prepares=False)
+def restore(system: System, file: Path) -> None:
+    """Verify a backup and put it into an empty store, on either database."""
+    with open_backup(file) as (end, rows), progress_bars() as progress:
+        copying.load(system.store.log, rows, end, progress)
+    click.echo(f"Restored {_described(end)}")
+    _build_read_models(system)
+
+
+@click.group()
+def store() -> None:
+    """Move a store."""
+
+
+@store.command()
+@data_option
+def copy(data: Path | None) -> None:
+    """Copy the SQLite store in --data to the database in COUNTERMAND_DATABASE_URL.
+
+    Run again, it copies what has been written since.
+    """
+    with errors_as_messages():
+        settings = Settings(data=data) if data else Settings()
+        if settings.database_url is None:
+            raise click.ClickException("Set COUNTERMAND_DATABASE_URL to the database to copy to.")
+        if not (folder := Sqlite(settings.data)).has_store():
+            raise click.ClickException(f"There is no store in {folder.place}. See --data.")
+        with folder.opening():
+            source = folder.open_log(Codec([]))
+        with closing(source.database), open_system(settings) as target:
+            with progress_bars() as progress:
+                before, end = copying.copy(source, target.store.log, progress)
+            added = counted(end.position - before.position, "event")
+            click.echo(f"Copied {added}. The database holds {_described(end)}")
+            _build_read_models(target)
+            if newer := source.head() - end.position:
+                click.echo(
+                    f"The source is still being written, and has {counted(newer, 'newer event')}."
+                    " Stop its servers and run this again before serving from the copy."
+                )
+
+
+def _build_read_models(system: System) -> None:
+    prepare(system)
+    if stopped := [checkpoint for _, checkpoint in system.store.runner.live() if checkpoint.error]:
+        lines = (f"{each.projection} stopped at {plain(each.error)}" for each in stopped)
+        raise click.ClickException("\n".join(lines))
+    click.echo("The read models are built.")
+
+
+def _described(end: Mark) -> str:
+    return f"{counted(end.position, 'event')}, verified, ending in {end.link}"

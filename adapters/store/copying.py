@@ -1,0 +1,56 @@
+"""Moving a log's rows, byte for byte, between stores on either database."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from countermand.adapters.store.chain import START, Mark, check, checked
+from countermand.adapters.store.codec import StoredRow
+from countermand.adapters.store.log import Log
+from countermand.domain.refusals import Reason, Refusal
+from countermand.projections.projection import Progress
+
+ROWS_BETWEEN_REPORTS = 5_000
+
+
+def end_of(log: Log) -> Mark:
+    """Always the end of a commit, and nothing before it changes, so no lock is needed to read."""
+    head = log.head()
+    return Mark(head, log.link_at(head))
+
+
+def rows_between(log: Log, after: Mark, until: Mark) -> Iterator[StoredRow]:
+    return islice(log.stored(after.position), until.position - after.position)
+
+
+def reported(
+    rows: Iterable[StoredRow], doing: str, until: Mark, progress: Progress
+) -> Iterator[StoredRow]:
+    for row in rows:
+        yield row
+        if row[0] % ROWS_BETWEEN_REPORTS == 0:
+            progress(doing, row[0], until.position)
+
+
+def load(
+    target: Log, rows: Iterable[StoredRow], until: Mark, progress: Progress, after: Mark = START
+) -> None:
+    """All of the rows or none: part of a log would bring revoked tokens back to life."""
+    with target.database.writing():
+        if end_of(target) != after:
+            raise _not_empty("The store already has events, and none is ever overwritten.")
+        target.insert(reported(checked(rows, after, until), "writing", until, progress))
+        stored = reported(rows_between(target, after, until), "verifying", until, progress)
+        check(stored, after, until)
+
+
+def copy(source: Log, target: Log, progress: Progress) -> tuple[Mark, Mark]:
+    """Adds what the target lacks, so it can be run again. Returns its end before and after."""
+    after, until = end_of(target), end_of(source)
+    if source.link_at(after.position) != after.link:
+        raise _not_empty("The target has events that the source does not.")
+    load(target, rows_between(source, after, until), until, progress, after)
+    return after, until
+
+
+def _not_empty(message: str) -> Refusal:
+    return Refusal(Reason.CHANGE_REFUSED, message, "Choose an empty folder or database.")
