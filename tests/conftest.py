@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from countermand.adapters.cli import pacing
 from tests.support.postgres import shared_server
 from tests.support.world import World
 
@@ -9,6 +10,8 @@ from tests.support.world import World
 ON_BOTH_DATABASES = (
     "tests.access.test_tokens",
     "tests.changes.",
+    "tests.cli.test_backups",
+    "tests.cli.test_rebuilding",
     "tests.gps.",
     "tests.importing.",
     "tests.signal.",
@@ -30,6 +33,12 @@ def _no_real_database():
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("COUNTERMAND_DATABASE_URL", raising=False)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _full_priority(monkeypatch):
+    """A command that runs inside this process must not slow the tests after it."""
+    monkeypatch.setattr(pacing, "NICENESS", 0)
 
 
 @pytest.fixture

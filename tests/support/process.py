@@ -28,10 +28,18 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
-def start_command(folder, *arguments, stderr=subprocess.STDOUT):
+def start_command(folder, *arguments, stderr=subprocess.STDOUT, database_url=None, variant=None):
+    """A variant is one of those in `variants.py`."""
+    program = [Path(sys.executable).with_name("countermand")]
+    if variant:
+        program = [sys.executable, Path(__file__).with_name("variants.py"), variant]
+    settings = {
+        "COUNTERMAND_LIMIT_SCALE": "1000000",
+        "COUNTERMAND_DATABASE_URL": database_url or "",
+    }
     return subprocess.Popen(
-        [Path(sys.executable).with_name("countermand"), *map(str, arguments), "--data", folder],
-        env=os.environ | {"COUNTERMAND_LIMIT_SCALE": "1000000"},
+        [*program, *map(str, arguments), "--data", folder],
+        env=os.environ | settings | {"PYTHONSAFEPATH": "1"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=stderr,
@@ -39,9 +47,9 @@ def start_command(folder, *arguments, stderr=subprocess.STDOUT):
     )
 
 
-def run_process(folder, *arguments, exit_code=0):
+def run_process(folder, *arguments, exit_code=0, **options):
     """Returns its standard output, and after that its errors if it was meant to fail."""
-    with start_command(folder, *arguments, stderr=subprocess.PIPE) as process:
+    with start_command(folder, *arguments, stderr=subprocess.PIPE, **options) as process:
         try:
             output, errors = process.communicate(timeout=PATIENCE_SECONDS)
         finally:
@@ -64,7 +72,8 @@ def portless(answer):
 class Demo:
     """`countermand demo` on a free port."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, **options):
+        self.options = options
         self.folder = folder
         self.file = folder / "demo.json"
         self.process = None
@@ -82,7 +91,7 @@ class Demo:
         return self
 
     def launch(self, port=0):
-        self.process = start_command(self.folder, "demo", "--port", port)
+        self.process = start_command(self.folder, "demo", "--port", port, **self.options)
 
     def stop(self, signal):
         """Returns the exit code, and what it printed after it had started."""
@@ -96,7 +105,7 @@ class Demo:
             self.process.communicate()
 
     def command(self, *arguments, **options):
-        return run_process(self.folder, *arguments, **options)
+        return run_process(self.folder, *arguments, **self.options | options)
 
     def assistant(self, token=None):
         signal = self.secrets["signal"]
