@@ -15,7 +15,7 @@ from countermand.projections.projection import (
 from countermand.projections.runner import BATCH_SIZE, Runner
 from countermand.projections.sql import Tables
 
-BUSY_BATCH_SIZE = 500
+BUSY_BATCH_SIZE = 250
 """Once others are seen to write, since each of their writes may wait for one batch."""
 MAX_EVENTS_UNINDEXED = 125_000
 """Indexing many rows at once is faster than row by row, but holds the write lock throughout."""

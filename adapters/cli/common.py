@@ -73,7 +73,7 @@ def on_store(
 
 def prepare(system: System) -> None:
     """Brings the read models up to date, beside whatever else is running on the store."""
-    with giving_way(system.store.log) as progress:
+    with giving_way(system.store.runner) as progress:
         upgraded = replay.prepare(system.store.runner, progress)
     if acts := {each.name: ProjectionRebuilt(each.version) for each in upgraded}:
         record(system, acts)

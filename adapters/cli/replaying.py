@@ -169,7 +169,7 @@ def _compare(runner: Runner, candidate: replay.Candidate) -> ProjectionRebuilt:
     projection, resumed_at = candidate.projection, candidate.checkpoint.position
     if resumed_at:
         click.echo(f"{projection.name}: resuming after event {resumed_at}; --afresh starts again")
-    with giving_way(runner.feed) as progress:
+    with giving_way(runner) as progress:
         found = replay.compare(runner, candidate, progress)
     if found is None:
         click.echo(f"{projection.name}: no live tables to compare with")
@@ -183,7 +183,7 @@ def _swap(
     system: System, candidates: Sequence[replay.Candidate], acts: Mapping[str, ReplayEvent]
 ) -> None:
     try:
-        with giving_way(system.store.log) as progress:
+        with giving_way(system.store.runner) as progress:
             replay.swap(system.store.runner, candidates, progress)
     except replay.Stopped as stopped:
         problem = f"Nothing was swapped: catching up stopped at {plain(stopped)}"
@@ -192,7 +192,7 @@ def _swap(
 
 
 def _sweep(runner: Runner) -> None:
-    with giving_way(runner.feed) as progress:
+    with giving_way(runner) as progress:
         sweep(runner.database, progress)
 
 

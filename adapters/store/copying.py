@@ -14,8 +14,8 @@ ROWS_BETWEEN_REPORTS = 5_000
 
 def end_of(log: Log) -> Mark:
     """Always the end of a commit, and nothing before it changes, so no lock is needed to read."""
-    head = log.head()
-    return Mark(head, log.link_at(head))
+    head, link = log.tip()
+    return Mark(head, link.hex())
 
 
 def rows_between(log: Log, after: Mark, until: Mark) -> Iterator[StoredRow]:

@@ -14,7 +14,7 @@ from countermand.projections.sql import ColumnType, Row, quoted
 
 LOCK_TIMEOUT_SECONDS = 60
 JOURNAL_PAGES = 4_000
-ROWS_DROPPED_AT_ONCE = 5_000
+ROWS_DROPPED_AT_ONCE = 2_000
 _TRANSIENT = {
     sqlite3.SQLITE_BUSY: BUSY,
     sqlite3.SQLITE_LOCKED: BUSY,
