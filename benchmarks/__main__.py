@@ -52,7 +52,7 @@ def main(
 ) -> None:
     """Time Countermand beside its baselines. With no part named, run them all."""
     click.echo(
-        f"{records:,} records; medians of {rounds} rounds; {os.cpu_count()} cores,"
+        f"{os.cpu_count()} cores,"
         f" {platform.system()} {platform.machine()}, Python {platform.python_version()},"
         f" SQLite {sqlite3.sqlite_version}"
     )
@@ -60,6 +60,7 @@ def main(
         plan = Rounds(rounds, seconds)
         parts, chance = parts or PARTS, random.Random(seed)
         if set(parts) - {"online"}:
+            click.echo(f"{records:,} records; medians of {rounds} rounds")
             uvloop.run(_run(parts, Path(scratch), records, small, plan, chance))
         if "online" in parts:
             uvloop.run(_online(Path(scratch, "online"), events, seconds * QUIET_ROUNDS, chance))

@@ -1,5 +1,6 @@
 """What a projection is, and where each one has got to."""
 
+import hashlib
 from collections.abc import Callable, Collection, Sequence
 from enum import IntEnum
 from typing import Protocol
@@ -59,6 +60,12 @@ class Projection(Protocol):
 
     def apply(self, tables: Tables, batch: Sequence[Recorded]) -> None:
         """Must give the same rows however the log is cut into batches."""
+
+
+def versioned(number: int, events: Collection[type[Event]]) -> str:
+    """Two releases must not share tables if one would pass over events that the other takes."""
+    topics = " ".join(sorted(event.topic for event in events))
+    return f"{number}-{hashlib.sha256(topics.encode()).hexdigest()[:8]}"
 
 
 class Feed(Protocol):

@@ -72,10 +72,12 @@ def rebuild(system: System, names: Sequence[str], dry_run: bool, afresh: bool) -
             acts[projection.name] = _compare(runner, candidate)
         except replay.Stopped as stopped:
             errors.append(f"{projection.name} stopped at {plain(stopped)}")
-        if dry_run or projection.name not in acts:
             replay.abandon(runner, candidate)
-        else:
+            continue
+        if not dry_run:
             ready.append(candidate)
+        elif not candidate.checkpoint.position:  # Otherwise the tables are another rebuild's.
+            replay.abandon(runner, candidate)
     if ready:
         events = counted(runner.feed.head(), "event")
         _swap(system, ready, acts)

@@ -14,6 +14,7 @@ from countermand.domain.access.users import User
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.events import Recorded
 from countermand.projections.documents import Documents
+from countermand.projections.projection import versioned
 from countermand.projections.sql import MAX_PARAMETERS, Table, Tables, chunks, marks
 
 USERS = Documents(
@@ -47,9 +48,9 @@ EXPIRIES = Table("connection_expiries", {"connection": "TEXT", "expires_at": "TE
 
 class AccessProjection:
     name = "access"
-    version = "1"
     # A revoked token changes no row, but must change the revision that callers are cached under.
     events = frozenset(get_args(TokenEvent)).union(*(documents.events for documents in _ALL))
+    version = versioned(1, events)
     tables = (*(documents.table for documents in _ALL), EXPIRIES)
 
     def apply(self, tables: Tables, batch: Sequence[Recorded]) -> None:

@@ -10,6 +10,7 @@ from countermand.domain.access.events import AccessEvent
 from countermand.domain.changes.change import ChangeEvent
 from countermand.domain.events import Recorded
 from countermand.domain.replays import ReplayEvent
+from countermand.projections.projection import versioned
 from countermand.projections.sql import Row, Table, Tables
 
 ACTIVITY = Table(
@@ -27,8 +28,8 @@ ACTIVITY = Table(
 
 class ActivityProjection:
     name = "activity"
-    version = "1"
     events = frozenset(get_args(ChangeEvent | AccessEvent | ReplayEvent))
+    version = versioned(1, events)
     tables = (ACTIVITY,)
 
     def apply(self, tables: Tables, batch: Sequence[Recorded]) -> None:

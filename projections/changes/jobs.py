@@ -7,6 +7,7 @@ from countermand.domain.changes import jobs
 from countermand.domain.changes.jobs import Job
 from countermand.domain.events import Recorded
 from countermand.projections.documents import Documents
+from countermand.projections.projection import versioned
 from countermand.projections.sql import Tables
 
 JOBS = Documents("jobs", Job, jobs.JobEvent, jobs.evolve)
@@ -14,8 +15,8 @@ JOBS = Documents("jobs", Job, jobs.JobEvent, jobs.evolve)
 
 class JobsProjection:
     name = "jobs"
-    version = "1"
     events = JOBS.events
+    version = versioned(1, events)
     tables = (JOBS.table,)
 
     def apply(self, tables: Tables, batch: Sequence[Recorded]) -> None:

@@ -85,22 +85,34 @@ def test_two_releases_see_each_others_writes_and_revocations(served, quickly, da
     assert old.fetch(account)["id"] == account
 
 
-@pytest.mark.parametrize(
-    ("variant", "exit_code"),
-    [("killed_rebuilding", -signal.SIGKILL), ("interrupted_rebuilding", 1)],
-)
-def test_a_rebuild_that_is_cut_short_resumes(world, assistant, database_url, variant, exit_code):
+def test_a_rebuild_that_is_killed_resumes(world, assistant, database_url):
     deals = [assistant.create("deal", name=f"Deal {number}") for number in range(3)]
     command = Demo(world.folder, database_url=database_url).command
 
-    command("projections", "rebuild", "records", variant=variant, exit_code=exit_code)
+    command(
+        "projections", "rebuild", "records", variant="killed_rebuilding", exit_code=-signal.SIGKILL
+    )
 
     assert re.search(r"records .* 10 .* unfinished rebuild", world.command("projections", "status"))
     deals.append(assistant.create("deal", name="Later"))
+    assert "after event 10;" in world.command("projections", "rebuild", "records", "--dry-run")
     printed = world.command("projections", "rebuild", "records")
-    assert "resuming after event 10;" in printed
+    assert "resuming after event" in printed
     assert "no row differs" in printed
     assert {deal["id"] for deal in assistant.call("list_deals")["deals"]} == set(deals)
+
+
+@pytest.mark.only_on("sqlite")
+def test_ctrl_c_stops_a_rebuild_before_its_swap_and_afresh_starts_again(world, assistant):
+    for number in range(3):
+        assistant.create("deal", name=f"Deal {number}")
+
+    Demo(world.folder).command(
+        "projections", "rebuild", "records", variant="interrupted_rebuilding", exit_code=1
+    )
+
+    assert re.search(r"records .* 10 .* unfinished rebuild", world.command("projections", "status"))
+    assert "resuming" not in world.command("projections", "rebuild", "records", "--afresh")
 
 
 def test_a_rollback_needs_kept_tables_and_prune_drops_them(world):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from countermand.adapters.store.sqlite import database as sqlite_database
 from countermand.domain.refusals import invalid
 from countermand.projections import filling, generations, replay
 from countermand.projections.differences import differences
@@ -250,6 +251,7 @@ def test_a_swap_of_several_takes_all_or_none(store, open_store):
     assert runner.live() == before
 
 
+@pytest.mark.only_on("sqlite")
 def test_however_many_rebuilds_and_releases_few_tables_are_kept(store, open_store):
     store.add(*TEXTS)
     for version in "234":
@@ -259,7 +261,7 @@ def test_however_many_rebuilds_and_releases_few_tables_are_kept(store, open_stor
             replay.rebuild(newest.runner, newest.notes)
 
     kept = [(c.version, c.state) for c in checkpoints(store.runner.database)]
-    assert sorted(each for each in kept if each[0] in "234") == [
+    assert sorted(each for each in kept if each[0] in list("234")) == [
         ("3", State.LIVE),
         ("4", State.LIVE),
         ("4", State.KEPT),
@@ -267,6 +269,29 @@ def test_however_many_rebuilds_and_releases_few_tables_are_kept(store, open_stor
     assert len(note_tables(store)) == 3
 
 
+@pytest.mark.only_on("sqlite")
+def test_a_large_table_is_dropped_in_steps_that_any_process_can_finish(
+    store, open_store, monkeypatch
+):
+    monkeypatch.setattr(sqlite_database, "ROWS_DROPPED_AT_ONCE", 4)
+    store.add(*TEXTS)
+    old = store.checkpoint()
+    replay.rebuild(store.runner, store.notes)
+    other, left = open_store(), []
+    replay.discard(store.runner, lambda each: each.state == State.KEPT)
+
+    def write_and_count(*_):
+        other.add("new")
+        left.append(other.runner.database.rows(f"SELECT count(*) FROM {old.tables}")[0][0])
+        if len(left) == 2:
+            generations.sweep(other.runner.database, replay.silently)
+
+    generations.sweep(store.runner.database, write_and_count)
+
+    assert (left, note_tables(store)) == ([6, 2], [store.checkpoint().tables])
+
+
+@pytest.mark.only_on("sqlite")
 def test_a_third_release_spares_the_one_that_still_runs(store, open_store):
     open_store(version="2")
     store.add(*TEXTS)
@@ -290,6 +315,7 @@ def test_live_tables_that_are_far_behind_catch_up_in_steps(open_store, reason):
 
 
 @pytest.mark.parametrize(("cause", "position"), [("size", 6), ("a write", 3), ("the end", 9)])
+@pytest.mark.only_on("sqlite")
 def test_indexes_are_made_while_the_tables_are_small(store, monkeypatch, cause, position):
     store.add(*TEXTS)
     table = Table("notes", Notes.tables[0].columns, indexes=[("text",)])

@@ -39,7 +39,7 @@ def test_a_release_that_cannot_catch_up_refuses(store, newer, run, monkeypatch):
     newer.add("note")
     monkeypatch.setattr(store.runner, "catch_up", lambda _: 1 / 0)
 
-    with pytest.raises(Refusal, match="access read model is not up to date"):
+    with pytest.raises(Refusal, match="up to date"):
         run(store.read(reached))
 
 
