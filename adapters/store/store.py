@@ -11,10 +11,10 @@ from countermand.adapters.store.backend import Backend
 from countermand.adapters.store.codec import Codec
 from countermand.adapters.store.errors import NotYetReadable
 from countermand.adapters.store.recorder import GroupRecorder
-from countermand.application.ports import Append, View
+from countermand.application.ports import NOTHING, Append, View
 from countermand.domain.events import Event, Recorded
 from countermand.domain.refusals import Refusal, unavailable
-from countermand.projections.read_models import Projections
+from countermand.projections.read_models import Behind, Projections
 from countermand.projections.runner import Runner
 
 T = TypeVar("T")
@@ -48,7 +48,11 @@ class SqlStore:
 
     async def read(self, query: Callable[[View], T], *, is_long: bool = False) -> T:
         read = self._readers.read_on_worker if is_long else self._readers.read
-        return await read(query, self._acknowledged)
+        try:
+            return await read(query, self._acknowledged)
+        except Behind as behind:
+            await self.append(NOTHING)
+            return await read(behind.again(query), self._acknowledged)
 
     async def append(self, append: Append) -> None:
         if len(self._waiting) >= MAX_WAITING_APPENDS:
