@@ -12,6 +12,7 @@ from countermand.adapters.settings import Settings
 from countermand.adapters.store.backend import Backend
 from countermand.adapters.store.sqlite.backend import Sqlite
 from countermand.adapters.store.store import SqlStore
+from countermand.adapters.workbooks import open_workbook
 from countermand.application.changes.jobs import Jobs
 from countermand.application.connector import Call, Connector
 from countermand.application.engine import Engine
@@ -87,7 +88,11 @@ def open_system(
         by_name = {connector.name: connector for connector in connectors}
         sources = {source.name: source for c in connectors for source in c.sources}
         yield System(
-            settings, store, Engine(store, clock, kinds, sources), by_name, passwords or Passwords()
+            settings,
+            store,
+            Engine(store, clock, kinds, sources, open_workbook),
+            by_name,
+            passwords or Passwords(),
         )
 
 

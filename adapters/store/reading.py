@@ -67,6 +67,9 @@ class Readers:
             self._idle.put(reader)
 
     async def read(self, query: Callable[[View], T], acknowledged: int) -> T:
+        return await self.read_on_worker(query, acknowledged)
+
+    async def read_on_worker(self, query: Callable[[View], T], acknowledged: int) -> T:
         answer: Future[T] = Future()
         self._workers.submit(self._answer, answer, query, acknowledged)
         return await asyncio.wrap_future(answer)

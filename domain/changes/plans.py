@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from countermand.domain.access.needs import Need, PlanName
 from countermand.domain.changes.conditions import Condition, Grouping, Tally
+from countermand.domain.changes.importing.sheets import OpenWorkbook
 from countermand.domain.changes.kinds import Kind, Kinds
 from countermand.domain.changes.records import Record, Values
 from countermand.domain.inputs import Inputs
@@ -132,6 +133,14 @@ class Batch(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
+class Intake:
+    """Turns inputs that hold a file into those that are planned and logged, before the preview."""
+
+    read: Callable[[Any, OpenWorkbook], Inputs]
+    gives: type[Inputs]
+
+
+@dataclass(frozen=True)
 class Action(Generic[InputsT]):
     name: str
     description: str
@@ -142,12 +151,20 @@ class Action(Generic[InputsT]):
     """What it takes, besides being allowed to make changes."""
     works_on: Sequence[Kind] = ()
     """For an action on any of several kinds. It is offered to those who can read one of them."""
+    also_reads: Sequence[Kind] = ()
+    """Kinds outside its own area. It is offered to those who can read them all."""
     background: Literal["never", "if_large", "always"] = "never"
     """Whether applying it starts a job. A large one is then committed in parts."""
     finish: Callable[[InputsT, Records, Plan], Plan] | None = None
     """Completes the plan in its job, with results that were not worked out for the card."""
     listed: bool = True
     """Offered by name. One that is not listed serves a command of its own, as import does."""
+
+    intake: Intake | None = None
+
+    @property
+    def planned_inputs(self) -> type[Inputs]:
+        return self.intake.gives if self.intake else self.inputs
 
     def plan_one(self, inputs: InputsT, records: Records) -> Plan:
         """For building on an action that is not a batch."""

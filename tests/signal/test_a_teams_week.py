@@ -339,3 +339,76 @@ def test_a_plan_limits_pipelines_at_preview_and_again_at_apply(world, assistant)
     refused_preview(assistant, "plan_limit", "create_pipeline", name="Renewals", stages=["Due"])
     for action in ("create_sales_report", "run_prospect_spark"):
         refused_preview(assistant, "plan_feature", action)
+
+
+def test_a_conversion_makes_no_contact_without_that_area(world, assistant):
+    assistant.create("prospect", name="Fir", contact_name="Robin")
+    narrow = world.connect(areas=("prospects", "accounts", "deals"))
+
+    refused_preview(narrow, "toolset_not_granted", "convert_prospect", prospect="Fir")
+
+
+def test_actions_that_read_accounts_are_not_offered_without_that_area(world):
+    def offered(*areas):
+        actions = world.connect(areas=areas).call("list_change_actions")["actions"]
+        return {action["name"] for action in actions} & {"convert_prospect", "run_prospect_spark"}
+
+    assert (len(offered("prospects")), len(offered("prospects", "accounts"))) == (0, 2)
+
+
+def test_a_bulk_restore_reaches_what_a_bulk_archive_hid(assistant):
+    assistant.create("deal", name="Pilot", product="Pro")
+    scope = {"kind": "deal", "where": [{"field": "product", "value": "Pro"}]}
+    assistant.change("bulk_update", **scope, archived=True)
+
+    assistant.change("bulk_update", **scope, archived=False)
+
+    assert assistant.call("list_deals")["total_matching"] == 1
+
+
+def test_a_large_card_shows_each_field_that_any_record_gets(world, assistant):
+    for number in range(26):
+        world.clock.advance(seconds=1)
+        assistant.create("account", name=f"Fir {number}", industry="Rail" if number < 20 else "Sea")
+
+    card = assistant.preview(
+        "bulk_update",
+        kind="account",
+        where=[{"field": "name", "op": "contains", "value": "fir"}],
+        set={"industry": "Rail", "location": "Oslo"},
+    )["card"]
+
+    shown = {row["field"] for change in card["changes"] for row in change["fields"]}
+    assert (shown, card["records_not_shown"]) == ({"industry", "location"}, 22)
+
+
+def test_the_tags_on_a_card_can_be_edited_at_apply(assistant):
+    token = assistant.preview("create_account", name="Fir", tags=["Hot"])["token"]
+
+    receipt = assistant.call("apply_change", token=token, edits={"tags": ["Warm"]})
+
+    assert [text(tag) for tag in assistant.fetch(receipt["records"][0])["tags"]] == ["Warm"]
+
+
+def test_a_past_card_gives_no_name_from_an_area_that_was_not_granted(world, assistant):
+    assistant.create("account", name="Secret Ltd")
+    linked = assistant.change("create_deal", name="Pilot", account="Secret Ltd")
+    plain = assistant.change("create_deal", name="Renewal")
+    narrow = world.connect(areas=("deals",))
+
+    assert "Secret" not in str(narrow.call("list_changes", response_format="detailed"))
+    assert "card" not in narrow.fetch(linked["change_id"])
+    assert narrow.fetch(plain["change_id"])["card"] == plain["card"]
+
+
+def test_a_bulk_card_says_in_which_currency_amounts_were_compared(assistant):
+    assistant.create("deal", name="Home", amount=10)
+    assistant.create("deal", name="Abroad", amount=10, currency="EUR")
+    where = [{"field": "amount", "op": "above", "value": 5}]
+
+    card = assistant.preview("bulk_update", kind="deal", where=where, archived=True)["card"]
+
+    assert [text(note) for note in card["notes"]] == [
+        "The filters match 1 deal.",
+        "Only amounts in USD can match.",
+    ]
