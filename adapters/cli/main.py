@@ -4,6 +4,7 @@ import click
 
 from countermand import __version__
 from countermand.adapters.cli.activity import activity
+from countermand.adapters.cli.backups import backup, restore, store
 from countermand.adapters.cli.changes import change, jobs, undo
 from countermand.adapters.cli.exporting import export
 from countermand.adapters.cli.importing import import_
@@ -17,6 +18,7 @@ from countermand.adapters.cli.workspaces import workspace
 @click.group(
     commands=[
         activity,
+        backup,
         change,
         demo,
         export,
@@ -25,7 +27,9 @@ from countermand.adapters.cli.workspaces import workspace
         log,
         member,
         projections,
+        restore,
         serve,
+        store,
         token,
         undo,
         workspace,

@@ -92,6 +92,11 @@ def unfinished_changes(call: Call, view: View, *, everyone: bool) -> list[PastCh
     ]
 
 
+def past_change(call: Call, view: View, change_id: str, detailed: bool) -> PastChange:
+    rehearsal = Transaction(view, call.actor, call.engine.clock())
+    return described(call, rehearsal, visible_change(call, rehearsal, change_id), detailed)
+
+
 def visible_change(call: Call, rehearsal: Transaction, change_id: str) -> Change:
     change = load_change(call, rehearsal, change_id)
     if change.author.user != call.actor.user and not call.authority.oversees:

@@ -43,7 +43,7 @@ def test_an_admin_settles_a_doubt_applies_follows_the_job_and_undoes(desk, world
         page.get_by_role("heading", name="Import undone").wait_for()
 
     assert desk.rows() == []
-    assert b"hush-hush" not in b"".join(f.read_bytes() for f in world.folder.glob("log.sqlite*"))
+    assert b"hush-hush" not in world.stored_bytes()
 
 
 @pytest.mark.parametrize("excess", [1, 1_000_000])

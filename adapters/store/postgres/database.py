@@ -116,6 +116,11 @@ class Database:
         sql = f"SELECT relname FROM pg_class WHERE relkind='r' AND relnamespace={_SCHEMA}"
         return {name for (name,) in self.rows(sql)}
 
+    def drop_some(self, table: str) -> bool:
+        """Outside the write lock, since it waits for whoever still reads the table."""
+        self.execute(f"DROP TABLE IF EXISTS {table}")
+        return True
+
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Each statement after the lock sees all that its earlier holders committed."""
