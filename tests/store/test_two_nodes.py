@@ -47,9 +47,9 @@ def addresses_of(process):
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("nodes")
     with shared_server().schema() as url, ExitStack() as stack:
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("COUNTERMAND_DATABASE_URL", url)
-            processes = [start_command(folder / name, "serve", "--port", 0) for name in "ab"]
+        processes = [
+            start_command(folder / name, "serve", "--port", 0, database_url=url) for name in "ab"
+        ]
         for process in processes:
             stack.enter_context(process)
             stack.callback(process.kill)
