@@ -20,11 +20,12 @@ from countermand.domain.access.workspaces import Workspace
 from countermand.domain.changes.change import ChangeEvent, KeySpent
 from countermand.domain.changes.jobs import JobEvent, PartPlanned
 from countermand.domain.changes.kinds import Kind
+from countermand.domain.changes.leases import JobLeased
 from countermand.domain.changes.records import Write
 from countermand.domain.events import Actor
 from countermand.projections.read_models import Projections
 
-EVENTS = get_args(Write | ChangeEvent | KeySpent | JobEvent | PartPlanned | AccessEvent)
+EVENTS = get_args(Write | ChangeEvent | KeySpent | JobEvent | PartPlanned | JobLeased | AccessEvent)
 COMMAND_LINE = "the command line"
 
 

@@ -1,7 +1,5 @@
 """The way in for assistants: who is calling, which tools they are shown, and each call's answer."""
 
-import logging
-import secrets
 from functools import partial
 from typing import Any
 
@@ -20,6 +18,7 @@ from countermand.application.connector import (
     Tool,
 )
 from countermand.application.engine import Engine
+from countermand.application.faults import report
 from countermand.application.limiter import Limiter
 from countermand.domain.access.authority import Authority, refusal_for
 from countermand.domain.inputs import Inputs
@@ -28,8 +27,6 @@ from countermand.domain.text import unfenced
 
 MAX_ANSWER_CHARACTERS = 90_000
 _NOT_THE_CALLERS_FAULT = (Reason.UNAVAILABLE, Reason.CONNECTION_PAUSED)
-
-logger = logging.getLogger(__name__)
 
 
 class Answer(Struct, frozen=True):
@@ -57,10 +54,9 @@ class Gateway:
             return Answer(await self._watched(caller, tool, arguments))
         except Refusal as refusal:
             return self.refuse(refusal)
-        except Exception:
-            reference = secrets.token_hex(6)
-            logger.exception("%s failed (reference %s)", tool.name, reference)
-            message = f"Something went wrong in {self.connector.title} (reference {reference})."
+        except Exception as error:
+            reference = report(tool.name, error)
+            message = f"Something went wrong in {self.connector.title} ({reference})."
             return self.refuse(Refusal(Reason.TOOL_FAILED, message, "Try again."))
 
     def refuse(self, refusal: Refusal) -> Answer:

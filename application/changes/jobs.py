@@ -1,14 +1,14 @@
-"""Running jobs. Each step is an ordinary transaction, so any process may take the next one."""
+"""Running jobs. Each step is an ordinary transaction, so any process can take over from another."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Mapping
-from datetime import timedelta
 from functools import partial
 from typing import NoReturn
 
 from msgspec.structs import replace
 
+from countermand.application.changes.leases import lease_on
 from countermand.application.changes.planning import (
     Planned,
     check_may_make,
@@ -20,6 +20,7 @@ from countermand.application.changes.planning import (
 from countermand.application.changes.reader import Reader
 from countermand.application.connector import Call, Connector
 from countermand.application.engine import Engine, Transaction
+from countermand.application.faults import report
 from countermand.application.ports import View
 from countermand.domain.access import connections, members, workspaces
 from countermand.domain.access.authority import Authority, refusal_for
@@ -35,6 +36,7 @@ from countermand.domain.changes.jobs import (
     job_stream,
     part_stream,
 )
+from countermand.domain.changes.leases import TERM
 from countermand.domain.changes.records import RecordEdited, Write
 from countermand.domain.changes.rules import missing_target
 from countermand.domain.events import Actor, fold
@@ -42,7 +44,7 @@ from countermand.domain.refusals import Reason, Refusal
 from countermand.domain.text import counted
 
 POLL_SECONDS = 0.2
-ABANDONED_AFTER = timedelta(seconds=30)
+RETRY_SECONDS = 1
 
 Progress = Callable[[JobAdvanced], None]
 logger = logging.getLogger(__name__)
@@ -54,18 +56,16 @@ class Jobs:
         self._connectors = connectors
 
     async def serve(self) -> NoReturn:
-        """Finishes what an earlier process left, then runs jobs as they are queued."""
-        is_starting = True
+        """Runs the jobs that no other process is running."""
         while True:
             try:
                 for job in await self._open():
-                    is_abandoned = self._engine.clock() - job.touched_at > ABANDONED_AFTER
-                    if is_starting or is_abandoned or not job.queued.is_claimed:
-                        await self.finish(job.change)
-                is_starting = False
-            except Refusal as refusal:
-                logger.warning("Jobs are waiting: %s", refusal.message)
-                await asyncio.sleep(1)
+                    if not job.queued.is_claimed or self._engine.clock() - job.touched_at > TERM:
+                        await self._run(job)
+            except Exception as error:
+                is_a_fault = not isinstance(error, Refusal)
+                logger.warning("Jobs are waiting: %s", error, exc_info=is_a_fault)
+                await asyncio.sleep(RETRY_SECONDS)
             await asyncio.sleep(POLL_SECONDS)
 
     async def finish_all(self, progress: Progress | None = None) -> list[str]:
@@ -76,18 +76,34 @@ class Jobs:
         return waiting
 
     async def finish(self, change: str, progress: Progress | None = None) -> None:
-        """Runs a job to its end, which may be a failure. Raises only if the store cannot."""
-        while job := await self._engine.store.read(partial(_job, change)):
-            if progress and job.progress:
-                progress(job.progress)
-            try:
-                await self._engine.transact(job.actor, partial(self._step, change))
-            except Exception as error:
-                if isinstance(error, Refusal) and error.reason is Reason.UNAVAILABLE:
-                    raise
-                await self._engine.transact(
-                    job.actor, partial(_end, change, _problem(change, error))
-                )
+        """Sees a job to its end, which may be a failure. Raises only if the store cannot."""
+        while job := await self._look(change, progress):
+            if not await self._run(job, progress):
+                await asyncio.sleep(POLL_SECONDS)
+
+    async def _run(self, job: Job, progress: Progress | None = None) -> bool:
+        """Returns False if it left the job to another runner."""
+        async with lease_on(self._engine, job) as is_held:
+            while is_held():
+                if await self._look(job.change, progress) is None:
+                    return True
+                await self._advance(job)
+        return False
+
+    async def _advance(self, job: Job) -> None:
+        try:
+            await self._engine.transact(job.actor, partial(self._step, job.change))
+        except Exception as error:
+            if isinstance(error, Refusal) and error.reason is Reason.UNAVAILABLE:
+                raise
+            failure = _problem(job.change, error)
+            await self._engine.transact(job.actor, partial(_end, job.change, failure))
+
+    async def _look(self, change: str, progress: Progress | None) -> Job | None:
+        job = await self._engine.store.read(partial(_job, change))
+        if progress and job and job.progress:
+            progress(job.progress)
+        return job
 
     async def _open(self) -> list[Job]:
         found = await self._engine.store.read(lambda view: view.jobs.open())
@@ -202,8 +218,8 @@ def _authority(actor: Actor, view: View) -> Authority:
 
 def _problem(change: str, error: Exception) -> Problem:
     if not isinstance(error, Refusal):
-        logger.error("The job of %s failed", change, exc_info=error)
-        error = Refusal(Reason.TOOL_FAILED, "Something went wrong in the server.", "Try again.")
+        message = f"Something went wrong in the server ({report(f'The job of {change}', error)})."
+        error = Refusal(Reason.TOOL_FAILED, message, "Try again.")
     return Problem.of(error)
 
 
