@@ -22,9 +22,7 @@ class MemoryLimiter:
         self._now_ms = 0
 
     async def take(self, charges: Sequence[Charge], amount: int = 1) -> Exceeded | None:
-        # A bucket must be in order of time, even if the clock is set back.
-        self._now_ms = max(self._now_ms, int(self._clock().timestamp() * 1000))
-        if self._now_ms - self._swept_ms > SWEEP_INTERVAL_MS:
+        if self.now_ms() - self._swept_ms > SWEEP_INTERVAL_MS:
             self._sweep()
         item = RateItem("", self._now_ms, amount)
         full = [charge for charge in charges if not self._bucket(charge).put(item)]
@@ -38,8 +36,16 @@ class MemoryLimiter:
             if amount and (bucket := self._buckets.get(charge.key)):
                 del bucket.items[-amount:]
 
+    def now_ms(self) -> int:
+        """A bucket must be in order of time, so this stands still while the clock is set back."""
+        self._now_ms = max(self._now_ms, int(self._clock().timestamp() * 1000))
+        return self._now_ms
+
+    def allowed(self, charge: Charge) -> int:
+        return math.ceil(charge.allowed * self._scale)
+
     def _bucket(self, charge: Charge) -> InMemoryBucket:
-        allowed = math.ceil(charge.allowed * self._scale)
+        allowed = self.allowed(charge)
         bucket = self._buckets.get(charge.key)
         if bucket is None or bucket.rates[0].limit != allowed:
             # The library's window includes both its ends, so it is a millisecond shorter here.

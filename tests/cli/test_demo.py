@@ -1,25 +1,15 @@
 import json
 import signal
-import socket
 import stat
-from contextlib import suppress
 
 import pytest
 
-from tests.support.process import is_listening, portless, wait_until
+from tests.support.process import free_ports, is_listening, portless, wait_until
 from tests.support.world import run_command
 
 
-def is_free(port):
-    """For a port below those that the system hands out, so that nothing else takes it meanwhile."""
-    with socket.socket() as probe, suppress(OSError):
-        probe.bind(("127.0.0.1", port))
-        return True
-    return False
-
-
 def test_the_secrets_are_private_and_written_before_it_listens(demo):
-    port = next(port for port in range(20_400, 21_000, 2) if is_free(port) and is_free(port + 1))
+    port = free_ports(2)
     url = f"http://127.0.0.1:{port}/mcp"
 
     demo.launch(port)

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import random
 import re
 import socket
 import subprocess
@@ -10,7 +11,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -54,6 +55,19 @@ def is_listening(url):
     address = urlsplit(url)
     with socket.socket() as probe:
         return probe.connect_ex((address.hostname, address.port)) == 0
+
+
+def is_free(port):
+    with socket.socket() as probe, suppress(OSError):
+        probe.bind(("127.0.0.1", port))
+        return True
+    return False
+
+
+def free_ports(count):
+    """The first of a run, below those that the system hands out, so that they stay free."""
+    starts = random.SystemRandom().sample(range(20_000, 32_000, 10), 100)
+    return next(port for port in starts if all(map(is_free, range(port, port + count))))
 
 
 def portless(answer):

@@ -1,0 +1,29 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support import redis
+from tests.support.serving import Node
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    if not redis.BINARY and os.environ.get("CI") != "true":
+        pytest.skip("redis-server is not installed")
+    server = redis.RedisServer(tmp_path).start()
+    yield server
+    server.kill()
+
+
+@pytest.fixture
+def make_node(tmp_path):
+    """Nodes on one store. They are not started yet."""
+    with ExitStack() as nodes:
+
+        def make(name="node", **settings):
+            node = Node(tmp_path / f"{name}.log", data=tmp_path / "store", **settings)
+            nodes.callback(node.kill)
+            return node
+
+        yield make
