@@ -2,18 +2,19 @@
 
 import asyncio
 import secrets
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
+from countermand.adapters.pool import BoundedPool
 from countermand.domain.refusals import invalid
 
 MIN_LENGTH = 10
 MAX_LENGTH = 200
+MAX_WAITING = 64
 # Each hash takes 64 MiB, so this also bounds what a flood of sign-ins can take.
-_WORKERS = ThreadPoolExecutor(2, "countermand-password")
+_WORKERS = BoundedPool(2, "countermand-password", MAX_WAITING)
 
 
 def random_password() -> str:

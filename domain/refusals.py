@@ -95,3 +95,7 @@ def refused(message: str, hint: str, detail: str | None = None) -> Refusal:
 
 def unavailable(message: str) -> Refusal:
     return Refusal(Reason.UNAVAILABLE, message, "Try again later.")
+
+
+def overloaded() -> Refusal:
+    return unavailable("The server is too busy to take this on.")

@@ -105,10 +105,14 @@ async def _authenticate(visit: Visit, email: str, field: str, if_wrong: str) -> 
     ]
     if exceeded := await services.limiter.take(charges):
         raise exceeded.as_refusal()
-    user = await visit.engine.store.read(lambda view: view.access.user_with_email(email))
-    matches = await services.system.passwords.matches(
-        user.password_hash if user else None, visit.form.get(field) or ""
-    )
+    try:
+        user = await visit.engine.store.read(lambda view: view.access.user_with_email(email))
+        matches = await services.system.passwords.matches(
+            user.password_hash if user else None, visit.form.get(field) or ""
+        )
+    except Refusal:  # The server could not check it, so it was no guess.
+        await services.limiter.give_back(charges)
+        raise
     if user is None or not matches:
         raise Refusal(Reason.INVALID_INPUT, if_wrong, "Try again.")
     await services.limiter.give_back(charges)

@@ -7,12 +7,12 @@ again on a worker.
 import asyncio
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TypeVar
 
+from countermand.adapters.pool import BoundedPool
 from countermand.adapters.store.codec import Codec
 from countermand.adapters.store.database import OutOfTime, Snapshot
 from countermand.adapters.store.log import Log
@@ -22,6 +22,7 @@ from countermand.projections.read_models import Projections, ReadModels
 T = TypeVar("T")
 EVENT_LOOP_BUDGET_SECONDS = 0.003
 WORKERS = 4
+MAX_WAITING = 512
 
 
 class _View(ReadModels):
@@ -68,7 +69,7 @@ class Readers:
         connect = partial(_Connections, log, read_models, events, projections)
         self._hurried = connect(is_hurried=True)
         self._shared: View | None = None
-        self._workers = ThreadPoolExecutor(WORKERS, "countermand-read")
+        self._workers = BoundedPool(WORKERS, "countermand-read", MAX_WAITING)
         self._idle: SimpleQueue[_Connections] = SimpleQueue()
         for _ in range(WORKERS):
             self._idle.put(connect(is_hurried=False))

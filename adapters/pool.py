@@ -1,0 +1,26 @@
+"""Worker threads behind a queue that has an end."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Semaphore
+from typing import ParamSpec, TypeVar
+
+from countermand.domain.refusals import overloaded
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class BoundedPool(ThreadPoolExecutor):
+    """Refuses work at once when `max_waiting` pieces are already waiting for a thread."""
+
+    def __init__(self, workers: int, name: str, max_waiting: int) -> None:
+        super().__init__(workers, name)
+        self._places = Semaphore(workers + max_waiting)
+
+    def submit(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        if not self._places.acquire(blocking=False):
+            raise overloaded()
+        future = super().submit(work, *args, **kwargs)
+        future.add_done_callback(lambda _: self._places.release())
+        return future
