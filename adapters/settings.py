@@ -32,6 +32,17 @@ def _origin(text: str) -> str:
     return str(url).removesuffix(url.path)
 
 
+def _redis_url(text: str) -> str:
+    from redis.asyncio.connection import parse_url  # Slow to import, and few commands need it.
+
+    try:
+        parse_url(text)
+    except ValueError:
+        # The library's own message may quote the password.
+        raise ValueError("should be like redis://:PASSWORD@HOST:6379/0") from None
+    return text
+
+
 Origin = Annotated[str, AfterValidator(_origin)]
 Listed = Annotated[tuple[T, ...], NoDecode, BeforeValidator(_split)]
 
@@ -60,6 +71,13 @@ class Settings(BaseSettings):
     data: Path = Path("countermand-data")
     host: str = "127.0.0.1"
     port: int = Field(8400, ge=0, le=65_000)
+    workers: int = Field(1, ge=1, le=256)
+    max_requests: PositiveInt = 1_000
+    """In flight in one worker."""
+    drain_seconds: int = Field(0, ge=0, le=600)
+    """How long a stopping node goes on serving while it says that it is not ready."""
+    monitor_host: str = "127.0.0.1"
+    monitor_port: int | None = Field(None, ge=0, le=65_535)
     url: dict[str, Origin] = {}
     """Each connector's public address, as COUNTERMAND_URL_SIGNAL."""
     brand: str = "Countermand"
@@ -73,9 +91,10 @@ class Settings(BaseSettings):
     """Multiplies every rate limit and pause threshold."""
     oauth: OAuthLimits = OAuthLimits()
     database_url: str | None = None
-    redis_url: str | None = None
+    redis_url: Annotated[str, AfterValidator(_redis_url)] | None = Field(None, repr=False)
+    redis_timeout_seconds: float = Field(0.25, gt=0, le=60)
 
-    @field_validator("database_url", "redis_url")
+    @field_validator("database_url")
     @classmethod
     def _not_ignored(cls, url: str | None) -> None:
         if url:

@@ -61,6 +61,10 @@ class ReadModels:
     def jobs(self) -> JobTables:
         return JobTables(self._tables(self._projections.jobs))
 
+    def live_checkpoints(self) -> dict[str, Checkpoint | None]:
+        all_ = checkpoints(self._database)
+        return {projection.name: find(all_, projection) for projection in self._projections.all}
+
     def position_within(self, log_head: int) -> int:
         return min([log_head, *self._reached.values()])
 

@@ -5,7 +5,7 @@ import logging
 import sys
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -49,18 +49,26 @@ def on_store(
             )
             given = {name: options.pop(name, None) for name in _SETTING_OPTIONS} | overrides
             with errors_as_messages():
-                settings = Settings(**{name: v for name, v in given.items() if v is not None})
+                settings = settings_from(given)
                 if not (creates or (settings.data / LOG_FILE).exists()):
                     raise click.ClickException(f"There is no store in {settings.data}. See --data.")
-                with open_system(settings) as system:
-                    if prepares:
-                        with progress_bars() as progress:
-                            replay.prepare(system.store.runner, progress)
-                    _run(body(system, **options))
+                run_on(settings, partial(body, **options), prepares=prepares)
 
         return command
 
     return decorate
+
+
+def settings_from(options: dict[str, Any]) -> Settings:
+    return Settings(**{name: value for name, value in options.items() if value is not None})
+
+
+def run_on(settings: Settings, body: Command, *, prepares: bool = True) -> None:
+    with open_system(settings) as system:
+        if prepares:
+            with progress_bars() as progress:
+                replay.prepare(system.store.runner, progress)
+        _run(body(system))
 
 
 def connector_named(system: System, name: str | None) -> Connector:

@@ -1,46 +1,34 @@
 """countermand serve, and countermand demo."""
 
-import gc
-import signal
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from countermand.adapters.bootstrap import System
-from countermand.adapters.cli.common import on_store
+from countermand.adapters.cli.common import (
+    data_option,
+    errors_as_messages,
+    on_store,
+    settings_from,
+)
 
-if TYPE_CHECKING:
-    from countermand.adapters.web.server import Server
-
+# The servers are imported late: the web framework would double every other command's start-up.
 _port_option = click.option(
     "--port", type=int, help="The first connector's; the others follow it.  [default: 8400]"
 )
 
 
-def _bind(system: System) -> "Server":
-    # Imported here: the web framework would double every other command's start-up.
-    from countermand.adapters.web.server import Server
-
-    server = Server(system)
-    # Once it has shut down, uvicorn raises the signal again, which would leave the store open.
-    for stop_signal in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop_signal, lambda *_: server.stop())
-    # The collector would walk everything loaded so far again and again, with calls waiting.
-    gc.freeze()
-    gc.set_threshold(20_000)
-    return server
-
-
 @click.command()
 @click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
 @_port_option
-@on_store(creates=True)
-async def serve(system: System) -> None:
+@click.option("--workers", type=int, help="Processes. Several need Redis.  [default: 1]")
+@data_option
+def serve(**options: Any) -> None:
     """Serve every connector."""
-    server = _bind(system)
-    for site in server.sites.values():
-        click.echo(f"{site.connector.title}: {site.mcp_url}")
-    await server.run()
+    from countermand.adapters.cli.node import run_node
+
+    with errors_as_messages():
+        run_node(settings_from(options))
 
 
 @click.command()
@@ -48,9 +36,10 @@ async def serve(system: System) -> None:
 @on_store(creates=True, host="127.0.0.1")
 async def demo(system: System) -> None:
     """Fill an empty store with fictional data, and serve it on this computer."""
+    from countermand.adapters.cli.node import server_of_this_process
     from countermand.adapters.demo import prepare_demo
 
-    server = _bind(system)
+    server = server_of_this_process(system)
     secrets = await prepare_demo(system, server.sites)
     for site in server.sites.values():
         click.echo(f"{site.connector.title}: {site.mcp_url}")

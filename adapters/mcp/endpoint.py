@@ -1,6 +1,5 @@
 """POST /mcp, as a bare ASGI handler: request and response objects cost more than a read does."""
 
-import logging
 from typing import Any
 
 from litestar.types import HTTPScope, Receive, Send
@@ -8,23 +7,23 @@ from litestar.types import HTTPScope, Receive, Send
 from countermand.adapters.mcp import wire
 from countermand.adapters.mcp.methods import Methods
 from countermand.adapters.mcp.wire import Headers, ProtocolError
+from countermand.adapters.monitoring.metrics import Metrics
 from countermand.adapters.web.edge import EXCEEDED
 from countermand.adapters.web.replies import Reply, problem, too_many, try_later
 from countermand.adapters.web.site import Site
 from countermand.application.access.callers import Caller
 from countermand.application.access.metering import paused
+from countermand.application.faults import report
 from countermand.application.gateway import Gateway
 from countermand.application.limiter import Exceeded
 from countermand.domain.refusals import Refusal
 
-logger = logging.getLogger(__name__)
-
 
 class Endpoint:
-    def __init__(self, gateway: Gateway, site: Site) -> None:
+    def __init__(self, gateway: Gateway, site: Site, metrics: Metrics) -> None:
         self._gateway = gateway
         self._site = site
-        self._methods = Methods(gateway, site)
+        self._methods = Methods(gateway, site, metrics)
 
     async def handle(self, scope: HTTPScope, receive: Receive, send: Send) -> None:
         # The edge leaves this to the endpoint, since a model can read only a tool's result.
@@ -68,9 +67,9 @@ class Endpoint:
             envelope["result"] = await self._methods.answer(request, caller, limited)
         except ProtocolError as error:
             return Reply(error.status, envelope | {"error": error.error})
-        except Exception:
-            logger.exception("An MCP request failed")
-            fault = ProtocolError(wire.INTERNAL_ERROR, "Something went wrong in the server.")
+        except Exception as error:
+            words = f"Something went wrong in the server ({report('An MCP request', error)})."
+            fault = ProtocolError(wire.INTERNAL_ERROR, words)
             return Reply(200, envelope | {"error": fault.error})
         return Reply(200, envelope)
 

@@ -8,6 +8,7 @@ from msgspec import Raw
 from countermand import __version__
 from countermand.adapters.mcp import wire
 from countermand.adapters.mcp.wire import ProtocolError, Request
+from countermand.adapters.monitoring.metrics import Metrics
 from countermand.adapters.web.site import Site
 from countermand.application.access.callers import Caller
 from countermand.application.connector import AnyTool, Dialect
@@ -28,7 +29,8 @@ _UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 
 
 class Methods:
-    def __init__(self, gateway: Gateway, site: Site) -> None:
+    def __init__(self, gateway: Gateway, site: Site, metrics: Metrics) -> None:
+        self._metrics = metrics
         self._gateway = gateway
         self._site = site
         self._connector = gateway.connector
@@ -62,6 +64,7 @@ class Methods:
             answer = self._gateway.refuse(limited)
         else:
             answer = await self._gateway.call(caller, tool, {} if arguments is None else arguments)
+        self._metrics.count_call(self._connector.name, tool.name, answer.refusal)
         result: Result = {
             "content": [{"type": "text", "text": answer.json}],
             "structuredContent": Raw(answer.json),

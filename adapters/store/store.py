@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
@@ -40,6 +41,7 @@ class SqliteStore:
         self._waiting: list[tuple[Append, asyncio.Future[None]]] = []
         self._committing: asyncio.Task[None] | None = None
         self._acknowledged = 0
+        self.commit_timer: Callable[[], AbstractContextManager[object]] = nullcontext
 
     async def read(self, query: Callable[[View], T]) -> T:
         return await self._readers.read(query, self._acknowledged)
@@ -72,7 +74,8 @@ class SqliteStore:
             while self._waiting:
                 group, self._waiting = self._waiting, []
                 appends = [append for append, _ in group]
-                failures = await loop.run_in_executor(self._writer, self._commit, appends)
+                with self.commit_timer() if any(a.events for a in appends) else nullcontext():
+                    failures = await loop.run_in_executor(self._writer, self._commit, appends)
                 for (_, done), failure in zip(group, failures, strict=True):
                     if done.cancelled():
                         continue

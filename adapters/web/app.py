@@ -1,6 +1,5 @@
 """The Litestar application of one connector."""
 
-import logging
 from http import HTTPStatus
 from typing import cast
 
@@ -15,12 +14,11 @@ from countermand.adapters.web.edge import Edge
 from countermand.adapters.web.forms import MAX_BODY_BYTES, AnyRequest
 from countermand.adapters.web.replies import AnyResponse, problem
 from countermand.adapters.web.services import Services
-
-logger = logging.getLogger(__name__)
+from countermand.application.faults import report
 
 
 def create_app(services: Services) -> Edge:
-    endpoint = Endpoint(services.gateway, services.site)
+    endpoint = Endpoint(services.gateway, services.site, services.metrics)
 
     @asgi("/mcp", copy_scope=False)
     async def mcp(scope: Scope, receive: Receive, send: Send) -> None:
@@ -38,10 +36,9 @@ def create_app(services: Services) -> Edge:
 
 def _as_json(request: AnyRequest, error: Exception) -> AnyResponse:
     """Clients probe paths such as /.well-known/openid-configuration, and expect JSON."""
-    if isinstance(error, HTTPException):
-        status = HTTPStatus(error.status_code)
-        headers = [(name.encode(), value.encode()) for name, value in (error.headers or {}).items()]
-    else:
-        logger.error("A request failed", exc_info=error)
-        status, headers = HTTPStatus.INTERNAL_SERVER_ERROR, []
+    if not isinstance(error, HTTPException):
+        description = f"Something went wrong in the server ({report('A request', error)})."
+        return problem(500, "internal_server_error", description).as_response()
+    status = HTTPStatus(error.status_code)
+    headers = [(name.encode(), value.encode()) for name, value in (error.headers or {}).items()]
     return problem(status, status.name.lower(), f"{status.phrase}.", *headers).as_response()

@@ -13,7 +13,6 @@ from countermand.domain.refusals import Refusal
 
 AnyResponse = Response[Any]
 Header = tuple[bytes, bytes]
-_JSON = (b"content-type", b"application/json")
 
 
 class Reply(Struct, frozen=True):
@@ -21,12 +20,13 @@ class Reply(Struct, frozen=True):
     body: Any = None
     headers: Sequence[Header] = ()
     caching: bytes = b"no-store"
+    media_type: bytes = b"application/json"
 
     async def send(self, send: Send) -> None:
         body = b"" if self.body is None else msgspec.json.encode(self.body)
         headers = [(b"cache-control", self.caching), *self.headers]
         if body:
-            headers.append(_JSON)
+            headers.append((b"content-type", self.media_type))
         if self.status != 204:
             headers.append((b"content-length", b"%d" % len(body)))
         await send({"type": "http.response.start", "status": self.status, "headers": headers})
@@ -37,7 +37,7 @@ class Reply(Struct, frozen=True):
         return Response(
             b"" if self.body is None else msgspec.json.encode(self.body),
             status_code=self.status,
-            media_type="application/json",
+            media_type=self.media_type.decode(),
             headers={"cache-control": self.caching.decode(), **headers},
         )
 

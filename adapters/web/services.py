@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from countermand.adapters.bootstrap import System
+from countermand.adapters.monitoring.metrics import Metrics
 from countermand.adapters.web.site import Site
 from countermand.application.access.clients import Clients, Documents
 from countermand.application.access.grants import Grants
@@ -11,12 +12,15 @@ from countermand.application.limiter import Limiter
 
 
 class Services:
-    def __init__(self, system: System, site: Site, limiter: Limiter, documents: Documents) -> None:
+    def __init__(
+        self, system: System, site: Site, limiter: Limiter, documents: Documents, metrics: Metrics
+    ) -> None:
         engine, connector, settings = system.engine, site.connector, system.settings
         self.system = system
         self.engine = engine
         self.site = site
         self.limiter = limiter
+        self.metrics = metrics
         self.gateway = Gateway(engine, connector, limiter, site.origin)
         self.clients = Clients(engine, connector, documents, settings.app_schemes)
         self.grants = Grants(engine, connector, timedelta(seconds=settings.refresh_grace_seconds))
