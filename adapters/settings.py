@@ -11,7 +11,7 @@ from pydantic import (
     Field,
     IPvAnyNetwork,
     PositiveInt,
-    field_validator,
+    SecretStr,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
@@ -32,15 +32,15 @@ def _origin(text: str) -> str:
     return str(url).removesuffix(url.path)
 
 
-def _redis_url(text: str) -> str:
+def _redis_url(url: SecretStr) -> SecretStr:
     from redis.asyncio.connection import parse_url  # Slow to import, and few commands need it.
 
     try:
-        parse_url(text)
+        parse_url(url.get_secret_value())
     except ValueError:
         # The library's own message may quote the password.
         raise ValueError("should be like redis://:PASSWORD@HOST:6379/0") from None
-    return text
+    return url
 
 
 Origin = Annotated[str, AfterValidator(_origin)]
@@ -66,6 +66,7 @@ class Settings(BaseSettings):
         env_nested_max_split=1,
         env_ignore_empty=True,
         frozen=True,
+        hide_input_in_errors=True,
     )
 
     data: Path = Path("countermand-data")
@@ -90,12 +91,6 @@ class Settings(BaseSettings):
     limit_scale: float = Field(1, gt=0, allow_inf_nan=False)
     """Multiplies every rate limit and pause threshold."""
     oauth: OAuthLimits = OAuthLimits()
-    database_url: str | None = None
-    redis_url: Annotated[str, AfterValidator(_redis_url)] | None = Field(None, repr=False)
+    database_url: SecretStr | None = None
+    redis_url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = None
     redis_timeout_seconds: float = Field(0.25, gt=0, le=60)
-
-    @field_validator("database_url")
-    @classmethod
-    def _not_ignored(cls, url: str | None) -> None:
-        if url:
-            raise ValueError("is not supported: this release runs on SQLite, on one node")

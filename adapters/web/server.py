@@ -106,8 +106,7 @@ class Server:
         own = MemoryLimiter(self._system.engine.clock, settings.limit_scale)
         if settings.redis_url is None:
             return own
-        shared = RedisLimiter(
-            settings.redis_url, own, settings.redis_timeout_seconds, self._metrics.fallbacks.inc
-        )
+        url = settings.redis_url.get_secret_value()
+        shared = RedisLimiter(url, own, settings.redis_timeout_seconds, self._metrics.fallbacks.inc)
         self._closing.push_async_callback(shared.close)
         return shared

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 from countermand.adapters import passwords
 from countermand.adapters.store import reading
-from countermand.adapters.store.database import OutOfTime
+from countermand.adapters.store.sqlite.database import OutOfTime
+from countermand.adapters.store.sqlite.reading import WORKERS
 from countermand.domain.refusals import Refusal
 from tests.support.oauth import Browser
 from tests.support.process import wait_until
@@ -63,7 +64,7 @@ def test_reads_that_wait_for_a_worker_are_bounded(world, assistant):
 
         return world.system.store.read(query)
 
-    with filled(world, reading.WORKERS + reading.MAX_WAITING, occupy):
+    with filled(world, WORKERS + reading.MAX_WAITING, occupy):
         assert get(f"{world.site().origin}/livez").status_code == 200
 
     assistant.call("list_deals")
