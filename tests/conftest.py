@@ -29,6 +29,7 @@ def pytest_generate_tests(metafunc):
 def _no_real_database():
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("COUNTERMAND_DATABASE_URL", raising=False)
+        patch.delenv("COUNTERMAND_REDIS_URL", raising=False)
         yield
 
 

@@ -4,13 +4,14 @@ import gc
 import logging
 import os
 import signal
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from tempfile import TemporaryDirectory
 
 import click
 
-from countermand.adapters.bootstrap import System, installed_connectors
+from countermand.adapters.bootstrap import System, backend_of, installed_connectors
 from countermand.adapters.cli.common import run_on
 from countermand.adapters.monitoring.logs import log_as_json
 from countermand.adapters.monitoring.metrics import FOLDER_VARIABLE
@@ -20,16 +21,15 @@ from countermand.adapters.web.server import SHUTDOWN_GRACE_SECONDS, Server
 from countermand.adapters.web.workers import STOP_SIGNALS, Workers
 from countermand.domain.refusals import invalid
 
+_REDIS = "COUNTERMAND_REDIS_URL"
+
 logger = logging.getLogger(__name__)
 
 
 def run_node(settings: Settings) -> None:
-    if settings.workers > 1 and settings.redis_url is None:
-        problem = "is needed for several workers, or each would allow the whole of every limit"
-        raise invalid("COUNTERMAND_REDIS_URL", problem, "Set it, or run one worker.")
     log_as_json()
     connectors = {connector.name: connector for connector in installed_connectors()}
-    with closing(Ports(settings, connectors)) as ports:
+    with _sharing_limits(settings), closing(Ports(settings, connectors)) as ports:
         for name, origin in ports.origins.items():
             click.echo(f"{connectors[name].title}: {origin}/mcp")
         if ports.monitor:
@@ -49,6 +49,19 @@ def server_of_this_process(system: System, ports: Ports | None = None) -> Server
     gc.freeze()
     gc.set_threshold(20_000)
     return server
+
+
+@contextmanager
+def _sharing_limits(settings: Settings) -> Iterator[None]:
+    """Of processes that count apart, each would allow the whole of every limit."""
+    alone = settings.redis_url is None
+    if alone and settings.workers > 1:
+        raise invalid(_REDIS, "is needed for several workers", "Set it, or run one worker.")
+    with backend_of(settings).serving(alone=alone) as is_allowed:
+        if not is_allowed:
+            problem = "is needed on every server of a store, and this store has another"
+            raise invalid(_REDIS, problem, "Set it on both, or stop the other first.")
+        yield
 
 
 async def _serve(ports: Ports, system: System) -> None:

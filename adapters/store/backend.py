@@ -16,6 +16,9 @@ class Backend(Protocol):
 
     def has_store(self) -> bool: ...
 
+    def serving(self, *, alone: bool) -> AbstractContextManager[bool]:
+        """Marks the store as served. Yields False if this node or another must be the only one."""
+
     def opening(self) -> AbstractContextManager[None]:
         """Lets one process at a time make what is missing. The next three are called inside it."""
 

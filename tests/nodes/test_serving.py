@@ -6,6 +6,8 @@ import socket
 
 import pytest
 
+from countermand.adapters.bootstrap import backend_of
+from countermand.adapters.settings import Settings
 from tests.support.assistant import Assistant
 from tests.support.process import PATIENCE_SECONDS, is_listening, wait_until
 from tests.support.serving import get, metric
@@ -99,3 +101,23 @@ def test_a_set_up_that_would_break_a_guarantee_is_refused(make_node, settings, c
 
     assert (ended.returncode, complaint in ended.stderr) == (1, True), ended.stderr
     assert "hunter2" not in ended.stderr
+
+
+@pytest.mark.only_on("sqlite", "postgres")
+def test_a_store_has_several_servers_only_if_all_share_their_limits(
+    make_node, redis_server, database_url, tmp_path
+):
+    backend = backend_of(Settings(data=tmp_path / "store", database_url=database_url))
+
+    def would_serve(*, alone):
+        with backend.serving(alone=alone) as is_allowed:
+            return is_allowed
+
+    sharing = make_node(redis_url=redis_server.url).start()
+    assert (would_serve(alone=False), would_serve(alone=True)) == (True, False)
+    assert "this store has another" in make_node().command("serve").stderr
+
+    sharing.kill()
+    wait_until(lambda: would_serve(alone=True))
+    with backend.serving(alone=True):
+        assert not would_serve(alone=False)

@@ -27,6 +27,16 @@ class Postgres:
             return FORMAT_TABLE in database.table_names()
 
     @contextmanager
+    def serving(self, *, alone: bool) -> Iterator[bool]:
+        with self._starting() as database:
+            # The lock of a machine that lost its power must not keep its successor out for hours.
+            database.execute(
+                "SET tcp_keepalives_idle=10; SET tcp_keepalives_interval=5;"
+                " SET tcp_keepalives_count=3"
+            )
+            yield database.try_to_keep(Lock.SERVING, shared=not alone)
+
+    @contextmanager
     def opening(self) -> Iterator[None]:
         """Of two sessions that run CREATE TABLE IF NOT EXISTS at once, one would fail."""
         with self._starting() as lock, lock.writing():

@@ -47,6 +47,7 @@ class Lock(IntEnum):
     OPENING = 0x434D_0001
     LOG = 0x434D_0002
     READ_MODELS = 0x434D_0003
+    SERVING = 0x434D_0010
 
 
 @lru_cache(maxsize=512)
@@ -99,6 +100,11 @@ class Database:
     def table_names(self) -> set[str]:
         sql = f"SELECT relname FROM pg_class WHERE relkind='r' AND relnamespace={_SCHEMA}"
         return {name for (name,) in self.rows(sql)}
+
+    def try_to_keep(self, lock: Lock, *, shared: bool) -> bool:
+        """Takes the lock for as long as the connection lasts, if it is free."""
+        function = "pg_try_advisory_lock_shared" if shared else "pg_try_advisory_lock"
+        return bool(self.rows(f"SELECT {function}({lock:d}, {_SCHEMA}::int)")[0][0])
 
     @contextmanager
     def writing(self) -> Iterator[None]:

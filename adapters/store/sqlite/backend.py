@@ -21,6 +21,9 @@ class Sqlite:
     def has_store(self) -> bool:
         return self._log_file.exists()
 
+    def serving(self, *, alone: bool) -> AbstractContextManager[bool]:
+        return files.serving(self._folder, alone=alone)
+
     def opening(self) -> AbstractContextManager[None]:
         return files.opening(self._folder)
 

@@ -2,15 +2,17 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from countermand.adapters.store.errors import Damaged
 from countermand.adapters.store.sqlite.database import Database
+from countermand.domain.refusals import Refusal
 
 LOG_FILE = "log.sqlite"
 READ_MODELS_FILE = "read-models.sqlite"
 LOCK_FILE = "opening.lock"
+SERVING_FILE = "serving.lock"
 # Checking every page of a larger file would make start-up grow with the store.
 MAX_BYTES_CHECKED = 16 * 1024 * 1024
 
@@ -28,6 +30,20 @@ def opening(folder: Path) -> Iterator[None]:
     with closing(Database(_private(folder / LOCK_FILE))) as lock, lock.writing():
         _private(folder / LOG_FILE)
         yield
+
+
+@contextmanager
+def serving(folder: Path, *, alone: bool) -> Iterator[bool]:
+    """An open transaction holds a shared or an exclusive lock, which ends with its process."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with closing(Database(_private(folder / SERVING_FILE))) as lock:
+        is_held = False
+        with suppress(Refusal):
+            lock.execute("PRAGMA busy_timeout=0")
+            lock.execute("BEGIN EXCLUSIVE" if alone else "BEGIN")
+            lock.table_names()
+            is_held = True
+        yield is_held
 
 
 def open_read_models(path: Path) -> Database:
