@@ -1,0 +1,1 @@
+"""Faults injected into two nodes under load, and a check of what their clients were told."""
