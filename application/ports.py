@@ -1,7 +1,7 @@
 """What the use cases need from storage."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Protocol, TypeVar
 
 from msgspec import Struct
@@ -85,6 +85,10 @@ class Append(Struct, frozen=True):
     watch: Watch | None = None
 
 
+NOTHING = Append(datetime.fromtimestamp(0, UTC), Actor(""), (), {})
+"""Appending it only waits until the read models have all of the log."""
+
+
 class Conflict(Exception):
     """Another commit came first. Nothing was written, and the decision can be made again."""
 
@@ -94,8 +98,11 @@ class Conflict(Exception):
 
 
 class Store(Protocol):
-    async def read(self, query: Callable[[View], T]) -> T:
-        """Runs the query, which must have no side effects: it may be stopped and run again."""
+    async def read(self, query: Callable[[View], T], *, is_long: bool = False) -> T:
+        """Runs the query, which must have no side effects: it may be stopped and run again.
+
+        One that computes for long between look-ups says so, and never starts on the event loop.
+        """
 
     async def append(self, append: Append) -> None:
         """Returns once the events are durable and the read models have all of the log."""

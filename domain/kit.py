@@ -10,7 +10,7 @@ from countermand.domain.access.rates import (
     on_every_plan,
     runaway_thresholds,
 )
-from countermand.domain.changes.actions.bulk import all_matching, bulk_updates
+from countermand.domain.changes.actions.bulk import bulk_updates
 from countermand.domain.changes.actions.defining import defines_custom_fields
 from countermand.domain.changes.actions.editing import Items, batch_of, creates, new_record, updates
 from countermand.domain.changes.actions.marking import (
@@ -44,6 +44,7 @@ from countermand.domain.changes.fields import (
 from countermand.domain.changes.importing.columns import Headings, Vocabulary
 from countermand.domain.changes.importing.draft import ImportDraft
 from countermand.domain.changes.importing.importer import Importer
+from countermand.domain.changes.importing.offering import imports
 from countermand.domain.changes.importing.problems import quoted
 from countermand.domain.changes.importing.references import add_created
 from countermand.domain.changes.kinds import ARCHIVED, PERSON, Kind
@@ -144,7 +145,6 @@ __all__ = [
     "Whole",
     "Withheld",
     "add_created",
-    "all_matching",
     "archives_and_restores",
     "as_number",
     "batch_of",
@@ -156,6 +156,7 @@ __all__ = [
     "creates",
     "defines_custom_fields",
     "fence",
+    "imports",
     "invalid",
     "is_id",
     "kind_of",

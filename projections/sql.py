@@ -19,18 +19,28 @@ class Database(Protocol):
     key_only_clause: str
     """Ends the definition of a table that is all key, so that its rows are not stored twice."""
 
+    plans_by_statistics: bool
+    """If so, a join can be planned for tables far smaller than an import has just made them."""
+    like: str
+    """The LIKE that ignores the case of ASCII letters, and of no others."""
     column_types: Mapping[ColumnType, str]
     """Its name for each type. Text sorts by code point."""
 
     def rows(self, sql: str, parameters: Row = ()) -> list[Row]:
         """Parameters are marked `?`, or all of them `?1`, `?2` and so on."""
 
-    def execute(self, sql: str, parameters: Row = ()) -> None: ...
+    def execute(self, sql: str, parameters: Row = ()) -> None:
+        """Inside `writing` but outside a savepoint, it may run and fail with a later statement."""
+
+    def execute_for_each(self, sql: str, rows: Iterable[Row]) -> None: ...
 
     def json_member(self, column: str, name: str, type_: ColumnType) -> str:
         """SQL for one member of the JSON object in a column."""
 
     def table_names(self) -> set[str]: ...
+
+    def drop_some(self, table: str) -> bool:
+        """One step of dropping a table, too short to hold up writers. True once it is gone."""
 
     def writing(self) -> AbstractContextManager[None]:
         """A transaction that holds the write lock from its start."""
@@ -96,12 +106,12 @@ class Tables:
             f" {self.database.key_only_clause if table.key_length == len(table.columns) else ''}"
         )
 
-    def create_indexes(self, table: Table) -> None:
-        for number, columns in enumerate(table.indexes):
-            self.database.execute(
-                f"CREATE INDEX IF NOT EXISTS {self[table]}_index{number} ON {self[table]}"
-                f' ({quoted(columns)}) WHERE "{columns[0]}" IS NOT NULL'
-            )
+    def create_index(self, table: Table, number: int) -> None:
+        columns = table.indexes[number]
+        self.database.execute(
+            f"CREATE INDEX IF NOT EXISTS {self[table]}_index{number} ON {self[table]}"
+            f' ({quoted(columns)}) WHERE "{columns[0]}" IS NOT NULL'
+        )
 
     def put(self, table: Table, rows: Iterable[Row], unchanged: Collection[str] = ()) -> None:
         """Inserts or replaces rows, no two of which may share a key.
@@ -120,5 +130,4 @@ class Tables:
 
     def delete(self, table: Table, keys: Iterable[Row]) -> None:
         matches = " AND ".join(f'"{name}"=?' for name in table.key)
-        for key in keys:
-            self.database.execute(f"DELETE FROM {self[table]} WHERE {matches}", key)
+        self.database.execute_for_each(f"DELETE FROM {self[table]} WHERE {matches}", keys)

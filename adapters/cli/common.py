@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import sys
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial, wraps
 from pathlib import Path
@@ -12,15 +12,19 @@ from typing import Any
 import click
 import pydantic
 
-from countermand.adapters.bootstrap import System, backend_of, open_system
-from countermand.adapters.cli.display import plain, progress_bars
+from countermand.adapters.bootstrap import System, backend_of, open_system, operator
+from countermand.adapters.cli.display import plain
+from countermand.adapters.cli.pacing import giving_way
 from countermand.adapters.settings import Settings
+from countermand.adapters.store.chain import ChainBroken
 from countermand.adapters.store.errors import CannotOpen
 from countermand.application.connector import Connector
+from countermand.application.replays import record_replays
 from countermand.domain.refusals import Refusal
+from countermand.domain.replays import ProjectionRebuilt, ReplayEvent
 from countermand.projections import replay
 
-Command = Callable[..., Coroutine[Any, Any, None]]
+Command = Callable[..., Coroutine[Any, Any, None] | None]
 
 workspace_option = click.option(
     "--workspace", metavar="NAME", help="A workspace's name or id, if the store has several."
@@ -37,7 +41,10 @@ _SETTING_OPTIONS = ("data", "host", "port")
 def on_store(
     *, creates: bool = False, prepares: bool = True, **overrides: Any
 ) -> Callable[[Command], Callable[..., None]]:
-    """Makes an async function of the open System into a command's body, with --data."""
+    """Makes a function of the open System into a command's body, with --data.
+
+    One that works for long without awaiting should not be async, or Ctrl+C would not stop it.
+    """
 
     def decorate(body: Command) -> Callable[..., None]:
         @data_option
@@ -60,16 +67,28 @@ def on_store(
     return decorate
 
 
-def settings_from(options: dict[str, Any]) -> Settings:
+def settings_from(options: Mapping[str, Any]) -> Settings:
     return Settings(**{name: value for name, value in options.items() if value is not None})
 
 
 def run_on(settings: Settings, body: Command, *, prepares: bool = True) -> None:
     with open_system(settings) as system:
         if prepares:
-            with progress_bars() as progress:
-                replay.prepare(system.store.runner, progress)
-        _run(body(system))
+            prepare(system)
+        if work := body(system):
+            _run(work)
+
+
+def prepare(system: System) -> None:
+    """Brings the read models up to date, beside whatever else is running on the store."""
+    with giving_way(system.store.runner) as progress:
+        upgraded = replay.prepare(system.store.runner, progress)
+    if acts := {each.name: ProjectionRebuilt(each.version) for each in upgraded}:
+        record(system, acts)
+
+
+def record(system: System, acts: Mapping[str, ReplayEvent]) -> None:
+    _run(record_replays(system.engine, operator(), acts))
 
 
 def connector_named(system: System, name: str | None) -> Connector:
@@ -106,6 +125,8 @@ def errors_as_messages() -> Iterator[None]:
             for detail in error.errors()
         )
         raise click.ClickException("\n".join(problems)) from error
+    except ChainBroken as error:
+        raise click.ClickException(f"The chain breaks. {plain(error)}") from error
     except BrokenPipeError:
         raise
     except (CannotOpen, OSError) as error:

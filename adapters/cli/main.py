@@ -4,7 +4,9 @@ import click
 
 from countermand import __version__
 from countermand.adapters.cli.activity import activity
+from countermand.adapters.cli.backups import backup, restore, store
 from countermand.adapters.cli.changes import change, jobs, undo
+from countermand.adapters.cli.exporting import export
 from countermand.adapters.cli.importing import import_
 from countermand.adapters.cli.members import member
 from countermand.adapters.cli.replaying import log, projections
@@ -16,14 +18,18 @@ from countermand.adapters.cli.workspaces import workspace
 @click.group(
     commands=[
         activity,
+        backup,
         change,
         demo,
+        export,
         import_,
         jobs,
         log,
         member,
         projections,
+        restore,
         serve,
+        store,
         token,
         undo,
         workspace,

@@ -85,7 +85,7 @@ def _supervise(settings: Settings, ports: Ports) -> None:
             workers.stop(settings.drain_seconds + 2 * SHUTDOWN_GRACE_SECONDS)
 
 
-async def _announce_workers(system: System) -> None:
+def _announce_workers(system: System) -> None:
     logger.info("The store is ready for %d workers", system.settings.workers)
 
 

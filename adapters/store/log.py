@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Protocol
 
 import msgspec
 
-from countermand.adapters.store import codec
+from countermand.adapters.store import chain, codec
 from countermand.adapters.store.codec import Codec, StoredRow
 from countermand.adapters.store.errors import CannotOpen, Damaged
 from countermand.domain.events import Event, Recorded
@@ -26,8 +26,16 @@ class Connection(Database, Protocol):
     def close(self) -> None: ...
 
 
-def as_json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
+def without_nul(text: str) -> str:
+    """PostgreSQL's text cannot hold NUL and SQLite's JSON stops at it. A noncharacter stands in."""
+    return text.replace("\0", "\uffff")
+
+
+def as_json(wanted: Collection[str] | Mapping[str, int] | Sequence[int]) -> str:
+    """What to look up, as one parameter."""
+    text = msgspec.json.encode(wanted if isinstance(wanted, Mapping) else list(wanted)).decode()
+    # Pairs of backslashes go first, so that only a real escape is taken for NUL.
+    return text.replace("\\\\", "\\u005c").replace("\\u0000", without_nul("\0"))
 
 
 def check_format(found: int) -> None:
@@ -35,6 +43,12 @@ def check_format(found: int) -> None:
         raise CannotOpen(
             f"The store has format {found}; this release reads up to {FORMAT_VERSION}."
         )
+
+
+def _link_in(position: int, state: bytes) -> bytes:
+    if (link := codec.link_in(state)) is None:
+        raise Damaged(f"Event {position} of the log")
+    return link
 
 
 class Log(ABC):
@@ -87,32 +101,28 @@ class Log(ABC):
     def link_at(self, position: int) -> str:
         sql = f"SELECT state FROM stored_events WHERE {self.position_column}=?"
         rows = self.database.rows(sql, [position])
-        link = codec.link_in(rows[0][0]) if rows else b""
-        if link is None:
-            raise Damaged(f"Event {position} of the log")
-        return link.hex()
+        return _link_in(position, rows[0][0]).hex() if rows else ""
+
+    def tip(self) -> tuple[int, bytes]:
+        """The head and its link."""
+        sql = f"SELECT {self.position_column}, state FROM stored_events ORDER BY 1 DESC LIMIT 1"
+        rows = self.database.rows(sql)
+        return (rows[0][0], _link_in(*rows[0])) if rows else (0, b"")
 
     def first_break(self) -> str | None:
         """Which event the hash chain stops holding at, if it does."""
-        link = b""
-        for expected, row in enumerate(self._stored(), start=1):
-            position, stream, version, topic, _ = row
-            if position > expected:
-                return f"Event {expected} is missing."
-            following = codec.link_after(link, row)
-            if position < expected or following is None:
-                named = f"Event {position} ({topic}, version {version} of {stream})"
-                return f"{named} was edited, moved or added."
-            link = following
+        try:
+            chain.check(self.stored())
+        except chain.ChainBroken as broken:
+            return str(broken)
         return None
 
-    def _stored(self) -> Iterator[StoredRow]:
-        """Every row, even one at a position that the recorder never gives."""
-        in_order = f"ORDER BY 1 LIMIT {BATCH_SIZE}"
-        rows: list[Any] = self.database.rows(f"{self._all} {in_order}")
+    def stored(self, after: int = 0) -> Iterator[StoredRow]:
+        """From the start, every row, even one at a position that the recorder never gives."""
+        sql = f"{self._all} WHERE {self.position_column}>? ORDER BY 1 LIMIT {BATCH_SIZE}"
+        rows: list[Any] = self.database.rows(sql, [after or -(2**63)])
         while rows:
             yield from rows
-            sql = f"{self._all} WHERE {self.position_column}>? {in_order}"
             rows = self.database.rows(sql, [rows[-1][0]])
 
     def _read(self, sql: str, *parameters: object) -> Sequence[Recorded]:

@@ -52,6 +52,7 @@ def _on_offer(call: Call) -> list[AnyAction]:
         for action in call.connector.actions
         if action.listed
         and call.authority.allows(action.need.for_writing())
+        and all(call.authority.allows(kind.need) for kind in action.also_reads)
         and (not action.works_on or any(call.authority.allows(k.need) for k in action.works_on))
     ]
 
@@ -132,7 +133,8 @@ CHANGE_TOOLS: list[Tool[Any]] = [
         "list_changes",
         title="List recent changes",
         description="Changes made in any chat or app, newest first, each with whether it can be"
-        f' undone now. Use it to find the change that "undo that" means. {FENCE_NOTE}',
+        " undone now (null: too large to check here; fetch it). Use it to find the change that"
+        f' "undo that" means. {FENCE_NOTE}',
         kind=ToolKind.READ,
         inputs=ListChanges,
         output=PastChanges,

@@ -212,3 +212,33 @@ def test_totals_cover_only_what_the_person_sees(world, deals):
     (group,) = blake.call("get_pipeline_totals", group_by="account")["groups"]
 
     assert (group["total_amount"], list(group["group"])) == ("20.50", ["id"])
+
+
+def test_a_checkbox_filter_with_both_values_passes_all_or_none(assistant):
+    assistant.change("define_custom_field", applies_to="deal", name="Hot", type="checkbox")
+    assistant.create("deal", name="a", custom_fields={"Hot": True})
+    assistant.create("deal", name="b")
+
+    for op, values, expected in [
+        ("is", [True, False], "ab"),
+        ("is_not", [True, False], ""),
+        ("is", [True, "yes"], "a"),
+        ("is", [False], "b"),
+        ("is_not", [False], "a"),
+    ]:
+        where = [{"field": "Hot", "op": op, "values": values}]
+        assert names(assistant, where=where, sort_by="name") == expected
+
+
+def test_a_currency_filter_takes_only_a_code(assistant):
+    assistant.refused(
+        "invalid_input", "list_deals", where=[{"field": "currency", "value": "euros"}]
+    )
+
+
+def test_names_that_only_filters_take_are_explained(assistant):
+    unknown = assistant.refused("invalid_input", "list_deals", where=[{"field": "x", "value": 1}])
+    unsortable = assistant.refused("invalid_input", "list_deals", sort_by="status")
+
+    assert all(name in unknown["hint"] for name in ("status", "pipeline", "currency", "tag,"))
+    assert "only be filtered" in unsortable["message"]

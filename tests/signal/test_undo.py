@@ -190,3 +190,81 @@ def test_other_peoples_changes_are_listed_only_to_those_who_oversee(world, assis
         "Avery Admin",
         False,
     )
+
+
+def test_an_undo_does_not_change_what_has_been_invoiced_since(world, assistant):
+    world.command("workspace", "set", "--enable", "signal.property")
+    deal = assistant.create("deal", name="Estate")
+    call_off = assistant.create("call_off", name="Plot 4", deal=deal, amount=100)
+    raised = assistant.change("update_call_off", call_off=call_off, amount=200)
+    invoicing = assistant.change("invoice_call_off", call_off=call_off, invoice_number="INV-7")
+
+    assistant.refused("already_invoiced", "undo_change", change_id=raised["change_id"])
+
+    assert assistant.fetch(raised["change_id"])["can_undo"] is False
+    assistant.undo(invoicing)
+    assistant.undo(raised)
+    assert assistant.fetch(call_off)["amount"] == "100.00"
+
+
+class TestUndoAfterAChangeOfType:
+    @staticmethod
+    def define(assistant, type_):
+        return assistant.change("define_custom_field", applies_to="deal", name="Seats", type=type_)
+
+    def test_an_old_value_must_fit_the_new_type(self, assistant):
+        deal = assistant.create("deal", name="Pilot", custom_fields={"Seats": "lots"})
+        corrected = assistant.change("update_deal", deal=deal, custom_fields={"Seats": "9.0"})
+        cleared = assistant.change("update_deal", deal=deal, clear_custom_fields=["Seats"])
+        typed = self.define(assistant, "number")
+
+        refusal = assistant.refused("change_refused", "undo_change", change_id=cleared["change_id"])
+
+        assert typed["change_id"] in refusal["hint"]
+        assistant.undo(typed)
+        assistant.undo(cleared)
+        assistant.undo(self.define(assistant, "number"))
+        assistant.undo(corrected)
+        assert text(assistant.fetch(deal)["custom_fields"][0]["value"]) == "lots"
+
+    def test_later_values_must_fit_the_old_type(self, assistant):
+        self.define(assistant, "number")
+        loosened = self.define(assistant, "text")
+        later = assistant.change("create_deal", name="Pilot", custom_fields={"Seats": "lots"})
+
+        refusal = assistant.refused(
+            "change_refused", "undo_change", change_id=loosened["change_id"]
+        )
+
+        assert later["change_id"] in refusal["hint"]
+        assistant.undo(later)
+        assistant.undo(loosened)
+
+
+def test_an_undo_blocked_by_a_merge_names_the_merge(assistant):
+    kept, duplicate = (assistant.create("account", name=name) for name in ("Fir", "Fir Ltd"))
+    edit = assistant.change("update_account", account=duplicate, phone="1")
+    merge = assistant.change("merge_records", kind="account", keep=kept, duplicate=duplicate)
+
+    refusal = assistant.refused("change_refused", "undo_change", change_id=edit["change_id"])
+
+    assert merge["change_id"] in refusal["hint"]
+    assistant.undo(merge)
+    assistant.undo(edit)
+
+
+def test_a_page_of_changes_rehearses_only_so_many_records(assistant, monkeypatch):
+    monkeypatch.setattr("countermand.application.changes.history.MAX_RECORDS_REHEARSED", 3)
+    monkeypatch.setattr(
+        "countermand.application.changes.history.ALWAYS_REHEARSED", 1, raising=False
+    )
+    for name in "ab":
+        assistant.create("account", name=name)
+    scope = {"kind": "account", "where": [{"field": "name", "values": ["a", "b"]}]}
+    older = assistant.change("bulk_update", **scope, set={"phone": "1"})
+    assistant.change("bulk_update", **scope, set={"location": "Oslo"})
+
+    changes = assistant.call("list_changes")["changes"]
+
+    assert [change["can_undo"] for change in changes] == [True, None, False, False]
+    assert assistant.fetch(older["change_id"])["can_undo"] is True

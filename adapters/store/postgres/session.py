@@ -8,6 +8,7 @@ from psycopg.types.numeric import Int8Dumper, IntLoader
 from psycopg.types.string import StrDumperUnknown
 
 from countermand.adapters.store.errors import CannotOpen
+from countermand.adapters.store.log import without_nul
 
 OLDEST_SERVER = 14
 _SETTINGS = {
@@ -37,16 +38,12 @@ class _TextDumper(StrDumperUnknown):
         return without_nul(obj).encode()
 
 
-def without_nul(text: str) -> str:
-    """PostgreSQL's text cannot hold NUL, so a noncharacter stands in, in rows and queries alike."""
-    return text.replace("\0", "\uffff")
-
-
 def connect(parameters: Mapping[str, Any], settings: Mapping[str, str]) -> psycopg.Connection[Any]:
     connection = psycopg.connect(
         **parameters, autocommit=True, prepare_threshold=2, cursor_factory=psycopg.RawCursor
     )
     try:
+        connection.prepared_max = 500
         connection.adapters.register_dumper(str, _TextDumper)
         # By default an integer's type follows its size, and each mix is prepared apart.
         connection.adapters.register_dumper(int, Int8Dumper)

@@ -52,7 +52,7 @@ class HurriedReaders(Readers):
             return query(self._shared)
         except OutOfTime:
             self._end_shared()
-        return await super().read(query, acknowledged)
+        return await self.read_on_worker(query, acknowledged)
 
     def close(self) -> None:
         super().close()

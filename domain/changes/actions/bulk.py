@@ -43,16 +43,21 @@ def bulk_updates(kinds: Sequence[Kind]) -> Action[Any]:
             raise invalid("where", "needs at least one filter")
         if not (given.model_fields_set or inputs.archived is not None):
             raise invalid("set", "give fields to set, or archived")
-        found = all_matching(kind, conditions_of(kind, inputs.where, records), records)
+        conditions = conditions_of(kind, inputs.where, records)
+        found = all_matching(kind, conditions, records, archived=inputs.archived is False)
         archiving = (
             {} if inputs.archived is None else {ARCHIVED.name: "true" if inputs.archived else None}
         )
         edits = [
             Edit(record, edit_of(kind, given, record, records) | archiving) for record in found
         ]
-        return Plan(
-            edits, notes=[f"The filters match {counted(len(found), kind.name, kind.plural)}."]
-        )
+        notes = [f"The filters match {counted(len(found), kind.name, kind.plural)}."]
+        notes += [
+            f"Only amounts in {' or '.join(condition.values)} can match."
+            for condition in conditions
+            if condition.test == "in_currency"
+        ]
+        return Plan(edits, notes=notes)
 
     inputs = create_model(
         "bulk_update",
