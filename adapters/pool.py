@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Semaphore
 from typing import ParamSpec, TypeVar
 
-from countermand.domain.refusals import overloaded
+from countermand.domain.refusals import Overloaded
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -20,7 +20,7 @@ class BoundedPool(ThreadPoolExecutor):
 
     def submit(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         if not self._places.acquire(blocking=False):
-            raise overloaded()
+            raise Overloaded
         future = super().submit(work, *args, **kwargs)
         future.add_done_callback(lambda _: self._places.release())
         return future

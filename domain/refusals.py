@@ -97,5 +97,6 @@ def unavailable(message: str) -> Refusal:
     return Refusal(Reason.UNAVAILABLE, message, "Try again later.")
 
 
-def overloaded() -> Refusal:
-    return unavailable("The server is too busy to take this on.")
+class Overloaded(Refusal):
+    def __init__(self) -> None:
+        super().__init__(Reason.UNAVAILABLE, "The server is too busy for this.", "Try again later.")

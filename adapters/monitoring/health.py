@@ -2,14 +2,16 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
 from countermand.application.ports import Store
-from countermand.domain.refusals import Refusal
+from countermand.domain.refusals import Overloaded, Refusal
 
 TIMEOUT_SECONDS = 2
+RETRY_SECONDS = 0.01
 NEEDED_BY_EVERY_CALL = "access"
 
 logger = logging.getLogger(__name__)
@@ -48,12 +50,19 @@ class HealthCheck:
 
     async def _look(self) -> Health:
         try:
-            return Health(await self._store.read(_standings))
+            return Health(await self._standings())
         except Refusal as refusal:
             return Health({}, refusal.message)
         except Exception:
             logger.exception("The store could not be checked")
             return Health({}, "The store failed. See the log.")
+
+    async def _standings(self) -> dict[str, Standing]:
+        """Waits for a place: taking busy nodes out of a balancer would overload the others."""
+        while True:
+            with suppress(Overloaded):
+                return await self._store.read(_standings)
+            await asyncio.sleep(RETRY_SECONDS)
 
 
 def _standings(view: Any) -> dict[str, Standing]:

@@ -20,7 +20,7 @@ from countermand.adapters.web.services import Services
 from countermand.adapters.web.site import Site
 from countermand.application.access.clients import Documents
 from countermand.application.limiter import Limiter
-from countermand.domain.refusals import overloaded
+from countermand.domain.refusals import Overloaded
 
 SHUTDOWN_GRACE_SECONDS = 10
 
@@ -94,7 +94,7 @@ class Server:
             return await self._probes.public(scope["path"], send)
         if not self._room:
             self._metrics.shed.inc()
-            return await try_later(overloaded()).send(send)
+            return await try_later(Overloaded()).send(send)
         self._room -= 1
         try:
             return await app(scope, receive, send)

@@ -9,7 +9,7 @@ import pytest
 from countermand.adapters.monitoring import health
 from countermand.adapters.monitoring.logs import JsonFormatter
 from countermand.application.access.callers import Caller
-from countermand.domain.refusals import unavailable
+from countermand.domain.refusals import Overloaded, unavailable
 from countermand.projections.access.access import AccessProjection
 from countermand.projections.changes.search import SearchProjection
 from tests.store.test_faulty_read_models import crash
@@ -97,6 +97,19 @@ def test_without_its_store_it_is_alive_but_not_ready(world, monitor, monkeypatch
     world.run(come_back())
 
     assert (get(f"{monitor}/readyz").status_code, metric(monitor, "store_up")) == (200, 1)
+
+
+def test_a_full_queue_of_reads_does_not_make_it_unready(world, monkeypatch):
+    read, is_full = world.system.store.read, [False, True, True]
+
+    async def crowded(query):
+        if query is health._standings and is_full.pop():
+            raise Overloaded
+        return await read(query)
+
+    monkeypatch.setattr(world.system.store, "read", crowded)
+
+    assert (probed(f"{world.site().origin}/readyz"), is_full) == ((200, {"status": "ready"}), [])
 
 
 @pytest.mark.parametrize(

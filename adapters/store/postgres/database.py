@@ -121,6 +121,7 @@ class Database:
         """Takes the lock for as long as the connection lasts, if it is free."""
         function = "pg_try_advisory_lock_shared" if shared else "pg_try_advisory_lock"
         return bool(self.rows(f"SELECT {function}({lock:d}, {_SCHEMA}::int)")[0][0])
+
     def drop_some(self, table: str) -> bool:
         """Outside the write lock, since it waits for whoever still reads the table."""
         self.execute(f"DROP TABLE IF EXISTS {table}")
