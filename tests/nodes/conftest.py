@@ -1,4 +1,3 @@
-import os
 from contextlib import ExitStack
 
 import pytest
@@ -8,13 +7,7 @@ from tests.support.serving import Node
 
 
 @pytest.fixture
-def redis_binary():
-    if not redis.BINARY and os.environ.get("CI") != "true":
-        pytest.skip("redis-server is not installed")
-
-
-@pytest.fixture
-def redis_server(redis_binary, tmp_path):
+def redis_server(tmp_path):
     server = redis.RedisServer(tmp_path).start()
     yield server
     server.kill()

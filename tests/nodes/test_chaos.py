@@ -11,7 +11,7 @@ from chaos import faults
 from chaos.faults import FAULTS
 from chaos.history import History, Read, Write, violations
 from chaos.run import Plan, run
-from tests.support import postgres
+from tests.support import postgres, redis
 from tests.support.process import wait_until
 
 ROOT = Path(__file__).parents[2]
@@ -56,7 +56,8 @@ def test_the_checker_names_a_fault_planted_in_a_history(plant, verdicts):
 
 
 @pytest.fixture
-def binaries(redis_binary):
+def binaries():
+    redis.binary()
     postgres.binaries()
 
 

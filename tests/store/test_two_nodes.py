@@ -9,6 +9,7 @@ import pytest
 from tests.support.assistant import Assistant, at_once
 from tests.support.postgres import shared_server
 from tests.support.process import is_listening, start_command, wait_until
+from tests.support.redis import RedisServer
 from tests.support.world import World
 
 ROUNDS = 10
@@ -47,9 +48,14 @@ def addresses_of(process):
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("nodes")
     with shared_server().schema() as url, ExitStack() as stack:
+        redis = RedisServer(folder).start()
+        stack.callback(redis.kill)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("COUNTERMAND_DATABASE_URL", url)
-            processes = [start_command(folder / name, "serve", "--port", 0) for name in "ab"]
+            patch.setenv("COUNTERMAND_REDIS_URL", redis.url)
+            processes = [
+                start_command(folder / name, "serve", "--port", 0, database_url=url)
+                for name in "ab"
+            ]
         for process in processes:
             stack.enter_context(process)
             stack.callback(process.kill)

@@ -1,14 +1,20 @@
 """A throwaway redis-server on loopback, which keeps nothing on disk."""
 
+import os
 import secrets
 import shutil
 import subprocess
 
+import pytest
 from redis import Redis
 
 from tests.support.process import free_ports, is_listening, wait_until
 
-BINARY = shutil.which("redis-server")
+
+def binary():
+    """Without it the test is skipped, except in CI."""
+    give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+    return shutil.which("redis-server") or give_up("redis-server is not installed.")
 
 
 class RedisServer:
@@ -20,7 +26,6 @@ class RedisServer:
         self.process = None
 
     def start(self):
-        assert BINARY, "redis-server is not installed."
         options = {
             "bind": "127.0.0.1",
             "port": self._port,
@@ -29,7 +34,7 @@ class RedisServer:
         }
         arguments = [word for name, value in options.items() for word in (f"--{name}", str(value))]
         self.process = subprocess.Popen(
-            [BINARY, *arguments], cwd=self._folder, stdout=subprocess.DEVNULL
+            [binary(), *arguments], cwd=self._folder, stdout=subprocess.DEVNULL
         )
         wait_until(lambda: is_listening(self.url) or self.process.poll() is not None)
         assert self.process.poll() is None, "redis-server did not start."
