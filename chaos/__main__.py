@@ -19,7 +19,7 @@ MAX_VIOLATIONS_SHOWN = 20
 
 @click.command(context_settings={"show_default": True})
 @click.option("--seed", default=1, help="Fixes the faults and each client's choices.")
-@click.option("--faults", type=click.IntRange(1), default=102)
+@click.option("--faults", type=click.IntRange(1), default=104)
 @click.option("--clients", type=click.IntRange(1, 64), default=6)
 @click.option("--workers", type=click.IntRange(1, 8), default=1, help="On each node.")
 @click.option("--max-seconds", default=1_800, help="A run that takes longer stops, and fails.")

@@ -46,8 +46,8 @@ FAULTS: list[Fault] = [
     node_killed,
     postgres_restarted,
     redis_killed,
-    connection_cut_after_commit,
-    connection_cut_before_commit,
+    # Twice each, since a cut may meet either the log's commit or the read models'.
+    *[connection_cut_after_commit, connection_cut_before_commit] * 2,
     rebuild_swapped,
 ]
 

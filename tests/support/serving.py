@@ -15,6 +15,10 @@ from tests.support.assistant import NO_TLS
 from tests.support.process import PATIENCE_SECONDS, free_ports, wait_until
 
 COMMAND = Path(sys.executable).with_name("countermand")
+# Rebuilding and verifying give way to every other process, which on a busy machine takes minutes.
+_AT_USUAL_PRIORITY = (
+    "from countermand.adapters.cli import main, pacing; pacing.NICENESS = 0; main.main()"
+)
 
 
 def get(url, **options):
@@ -74,7 +78,7 @@ class Node:
     def command(self, *arguments):
         """Runs another command with this node's settings."""
         return subprocess.run(
-            [COMMAND, *map(str, arguments)],
+            [sys.executable, "-P", "-c", _AT_USUAL_PRIORITY, *map(str, arguments)],
             env=self._environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
