@@ -12,7 +12,6 @@ from pydantic import (
     IPvAnyNetwork,
     PositiveInt,
     SecretStr,
-    field_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
@@ -31,6 +30,17 @@ def _origin(text: str) -> str:
     if url.scheme != "https" and url.host not in LOOPBACK_HOSTS:
         raise ValueError("should use https, since tokens and passwords are sent to it")
     return str(url).removesuffix(url.path)
+
+
+def _redis_url(url: SecretStr) -> SecretStr:
+    from redis.asyncio.connection import parse_url  # Slow to import, and few commands need it.
+
+    try:
+        parse_url(url.get_secret_value())
+    except ValueError:
+        # The library's own message may quote the password.
+        raise ValueError("should be like redis://:PASSWORD@HOST:6379/0") from None
+    return url
 
 
 Origin = Annotated[str, AfterValidator(_origin)]
@@ -62,6 +72,13 @@ class Settings(BaseSettings):
     data: Path = Path("countermand-data")
     host: str = "127.0.0.1"
     port: int = Field(8400, ge=0, le=65_000)
+    workers: int = Field(1, ge=1, le=256)
+    max_requests: PositiveInt = 1_000
+    """In flight in one worker."""
+    drain_seconds: int = Field(0, ge=0, le=600)
+    """How long a stopping node goes on serving while it says that it is not ready."""
+    monitor_host: str = "127.0.0.1"
+    monitor_port: int | None = Field(None, ge=0, le=65_535)
     url: dict[str, Origin] = {}
     """Each connector's public address, as COUNTERMAND_URL_SIGNAL."""
     brand: str = "Countermand"
@@ -75,10 +92,5 @@ class Settings(BaseSettings):
     """Multiplies every rate limit and pause threshold."""
     oauth: OAuthLimits = OAuthLimits()
     database_url: SecretStr | None = None
-    redis_url: str | None = None
-
-    @field_validator("redis_url")
-    @classmethod
-    def _not_ignored(cls, url: str | None) -> None:
-        if url:
-            raise ValueError("is not supported: this release keeps its limits in each process")
+    redis_url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = None
+    redis_timeout_seconds: float = Field(0.25, gt=0, le=60)

@@ -95,3 +95,8 @@ def refused(message: str, hint: str, detail: str | None = None) -> Refusal:
 
 def unavailable(message: str) -> Refusal:
     return Refusal(Reason.UNAVAILABLE, message, "Try again later.")
+
+
+class Overloaded(Refusal):
+    def __init__(self) -> None:
+        super().__init__(Reason.UNAVAILABLE, "The server is too busy for this.", "Try again later.")

@@ -5,7 +5,7 @@ import logging
 import sys
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -55,20 +55,28 @@ def on_store(
             )
             given = {name: options.pop(name, None) for name in _SETTING_OPTIONS} | overrides
             with errors_as_messages():
-                settings = Settings(**{name: v for name, v in given.items() if v is not None})
+                settings = settings_from(given)
                 backend = backend_of(settings)
                 if not (creates or backend.has_store()):
                     hint = "COUNTERMAND_DATABASE_URL" if settings.database_url else "--data"
                     raise click.ClickException(f"There is no store in {backend.place}. See {hint}.")
-                with open_system(settings) as system:
-                    if prepares:
-                        prepare(system)
-                    if work := body(system, **options):
-                        _run(work)
+                run_on(settings, partial(body, **options), prepares=prepares)
 
         return command
 
     return decorate
+
+
+def settings_from(options: Mapping[str, Any]) -> Settings:
+    return Settings(**{name: value for name, value in options.items() if value is not None})
+
+
+def run_on(settings: Settings, body: Command, *, prepares: bool = True) -> None:
+    with open_system(settings) as system:
+        if prepares:
+            prepare(system)
+        if work := body(system):
+            _run(work)
 
 
 def prepare(system: System) -> None:

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from queue import LifoQueue
 from typing import TypeVar
 
+from countermand.adapters.pool import BoundedPool
 from countermand.adapters.store.errors import BUSY
 from countermand.adapters.store.log import Connection, Log
 from countermand.application.ports import View
@@ -14,6 +15,7 @@ from countermand.projections.read_models import Projections, ReadModels
 
 T = TypeVar("T")
 MAX_ATTEMPTS = 3
+MAX_WAITING = 512
 
 
 class SnapshotLost(BaseException):
@@ -60,7 +62,7 @@ class Reader:
 
 class Readers:
     def __init__(self, readers: Sequence[Reader]) -> None:
-        self._workers = ThreadPoolExecutor(len(readers), "countermand-read")
+        self._workers = BoundedPool(len(readers), "countermand-read", MAX_WAITING)
         # The one used last comes first, so a quiet node keeps few connections busy.
         self._idle: LifoQueue[Reader] = LifoQueue()
         for reader in readers:

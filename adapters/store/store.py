@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import NoReturn, TypeVar
 
 from countermand.adapters.store.backend import Backend
@@ -45,6 +45,7 @@ class SqlStore:
         self._waiting: list[tuple[Append, asyncio.Future[None]]] = []
         self._committing: asyncio.Task[None] | None = None
         self._acknowledged = 0
+        self.commit_timer: Callable[[], AbstractContextManager[object]] = nullcontext
 
     async def read(self, query: Callable[[View], T], *, is_long: bool = False) -> T:
         read = self._readers.read_on_worker if is_long else self._readers.read
@@ -80,7 +81,8 @@ class SqlStore:
             while self._waiting:
                 group, self._waiting = self._waiting, []
                 appends = [append for append, _ in group]
-                failures = await loop.run_in_executor(self._writer, self._commit, appends)
+                with self.commit_timer() if any(a.events for a in appends) else nullcontext():
+                    failures = await loop.run_in_executor(self._writer, self._commit, appends)
                 for (_, done), failure in zip(group, failures, strict=True):
                     if done.cancelled():
                         continue
