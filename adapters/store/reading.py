@@ -88,6 +88,8 @@ class Readers:
         reader = self._idle.get()
         try:
             answer.set_result(reader.run(query, acknowledged))
+        except StopIteration as error:  # An asyncio future cannot hold one, and would never end.
+            answer.set_exception(RuntimeError(f"A read raised {error!r}"))
         except BaseException as error:
             answer.set_exception(error)
         finally:

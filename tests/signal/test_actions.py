@@ -8,6 +8,7 @@ FOR_ADMINS = {
     "create_company",
     "update_company",
     "define_custom_field",
+    "import_records",
     "create_pipeline",
     "update_pipeline",
     "create_stage",
@@ -45,7 +46,9 @@ def test_only_what_the_connection_may_preview_is_offered(world, assistant):
     narrow = world.connect(areas=("property",))
 
     assert offered(assistant) - offered(member) == FOR_ADMINS
-    assert offered(narrow) == {"create_call_off", "update_call_off", "invoice_call_off"}
+    call_offs = {"create_call_off", "update_call_off", "invoice_call_off"}
+    assert offered(narrow) == {*call_offs, "import_records"}
+    refused(narrow, "toolset_not_granted", "import_records", kind="deal", csv="name\nPilot")
     refused(member, "permission_denied", "create_pipeline", name="New", stages=["Lead"])
     refused(narrow, "toolset_not_granted", "create_deal", name="Pilot")
     world.connect(may_write=False).refused("insufficient_scope", "list_change_actions")

@@ -32,6 +32,13 @@ def test_a_long_query_moves_off_the_event_loop_and_a_short_one_stays(store, run)
     assert run(both()) == [([(500_000,)], False), (0, True)]
 
 
+def test_a_read_that_exhausts_an_iterator_fails_rather_than_hangs(store, run):
+    read = store.read(lambda view: next(iter(())), is_long=True)
+
+    with pytest.raises(RuntimeError, match="StopIteration"):
+        run(asyncio.wait_for(read, 10))
+
+
 @pytest.mark.only_on("sqlite")
 def test_decoding_much_moves_off_the_event_loop(store, run, monkeypatch):
     monkeypatch.setattr(reading, "EVENT_LOOP_BUDGET_SECONDS", 60)
