@@ -13,7 +13,10 @@ ON_BOTH_DATABASES = (
     "tests.cli.test_backups",
     "tests.cli.test_rebuilding",
     "tests.gps.",
-    "tests.importing.",
+    "tests.importing.test_columns",
+    "tests.importing.test_importing",
+    "tests.importing.test_kinds",
+    "tests.importing.test_round_trip",
     "tests.signal.",
     "tests.store.",
 )

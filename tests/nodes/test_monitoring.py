@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import re
 
 import pytest
@@ -126,6 +127,10 @@ def test_the_log_has_a_refusals_reference_and_no_secret(
         raise ValueError(f"Quoting {secrets} and \ud800")
 
     monkeypatch.setattr(Caller, "check_scope", fail)
+    # Kept from pytest's own report, which cannot carry a lone surrogate between processes.
+    logger = logging.getLogger("countermand")
+    monkeypatch.setattr(logger, "handlers", [caplog.handler])
+    monkeypatch.setattr(logger, "propagate", False)
 
     refusal = assistant.refused(code, tool)
 
