@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from importlib.metadata import entry_points
 from typing import get_args
 
+from countermand.adapters.keys import Keys
 from countermand.adapters.passwords import Passwords
 from countermand.adapters.settings import Settings
 from countermand.adapters.store.backend import Backend
@@ -43,6 +44,7 @@ class System:
     connectors: Mapping[str, Connector]
     """In the order of their ports."""
     passwords: Passwords
+    keys: Keys
 
     @property
     def jobs(self) -> Jobs:
@@ -97,6 +99,7 @@ def open_system(
             Engine(store, clock, kinds, sources, open_workbook),
             by_name,
             passwords or Passwords(),
+            Keys(settings),
         )
 
 

@@ -1,8 +1,6 @@
 """Readies a store for the demo: sample data, a sign-in, and tokens in DIR/demo.json."""
 
 import json
-import os
-import tempfile
 from collections.abc import Mapping
 from datetime import timedelta
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Any
 
 from countermand.adapters.bootstrap import System, operator
 from countermand.adapters.passwords import random_password
+from countermand.adapters.private_files import write_privately
 from countermand.adapters.web.site import Site
 from countermand.application.access.callers import Callers
 from countermand.application.access.connections import SCRIPT_APP, issue_token
@@ -45,7 +44,7 @@ async def prepare_demo(system: System, sites: Mapping[str, Site]) -> dict[str, A
             if not (token and await Callers(system.engine, name).holding(token)):
                 token = await _new_token(system, site.connector, user, may_write)
             demo[name][key] = token
-    _write_privately(file, json.dumps(demo, indent=2) + "\n")
+    write_privately(file, f"{json.dumps(demo, indent=2)}\n".encode())
     return demo
 
 
@@ -114,11 +113,3 @@ def _read(file: Path) -> dict[str, Any]:
         return dict(json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}
-
-
-def _write_privately(file: Path, text: str) -> None:
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=file.parent)  # Mode 600 from the start.
-    with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
-        stream.write(text)
-    Path(draft).replace(file)

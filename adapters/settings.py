@@ -1,5 +1,6 @@
 """Settings, read once from COUNTERMAND_* in the environment."""
 
+import re
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -17,6 +18,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 T = TypeVar("T")
 LOOPBACK_HOSTS = frozenset({"127.0.0.1", "localhost", "[::1]", "::1"})
+SECRET_KEY = re.compile(r"[0-9a-fA-F]{64}")
 
 
 def _split(given: object) -> object:
@@ -41,6 +43,12 @@ def _redis_url(url: SecretStr) -> SecretStr:
         # The library's own message may quote the password.
         raise ValueError("should be like redis://:PASSWORD@HOST:6379/0") from None
     return url
+
+
+def _secret_key(key: SecretStr) -> SecretStr:
+    if not SECRET_KEY.fullmatch(key.get_secret_value()):
+        raise ValueError("should be 64 hexadecimal digits, as from `openssl rand -hex 32`")
+    return key
 
 
 Origin = Annotated[str, AfterValidator(_origin)]
@@ -91,6 +99,8 @@ class Settings(BaseSettings):
     limit_scale: float = Field(1, gt=0, allow_inf_nan=False)
     """Multiplies every rate limit and pause threshold."""
     oauth: OAuthLimits = OAuthLimits()
+    secret_keys: Listed[Annotated[SecretStr, AfterValidator(_secret_key)]] = ()
+    """The one in use comes first. Without any, they are kept in the data folder."""
     database_url: SecretStr | None = None
     redis_url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = None
     redis_timeout_seconds: float = Field(0.25, gt=0, le=60)

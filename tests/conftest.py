@@ -36,6 +36,7 @@ def _no_real_database():
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("COUNTERMAND_DATABASE_URL", raising=False)
         patch.delenv("COUNTERMAND_REDIS_URL", raising=False)
+        patch.delenv("COUNTERMAND_SECRET_KEYS", raising=False)
         yield
 
 

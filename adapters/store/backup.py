@@ -1,9 +1,6 @@
 """A backup file: gzipped JSON lines, of which the first says where the rest must end."""
 
 import gzip
-import os
-import sys
-import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Raw, Struct
 
+from countermand.adapters.private_files import private_file
 from countermand.adapters.store.chain import START, Mark, check, checked
 from countermand.adapters.store.codec import StoredRow
 from countermand.adapters.store.copying import end_of, reported, rows_between
@@ -36,17 +34,13 @@ def write_backup(log: Log, path: Path, progress: Progress) -> Mark:
         raise FileExistsError(f"{path} exists, and a backup replaces no file.")
     end = end_of(log)
     rows = reported(checked(rows_between(log, START, end), until=end), "writing", end, progress)
-    # It is made with mode 600.
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=path.name, suffix=".partial") as file:
+    with private_file(path, replaces=False) as file:
         with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as lines:
             lines.write(msgspec.json.encode(_Header(FORMAT_VERSION, *end)) + b"\n")
             lines.writelines(msgspec.json.encode((*row[:4], Raw(row[4]))) + b"\n" for row in rows)
         file.flush()
-        os.fsync(file.fileno())
         with open_backup(Path(file.name)) as (_, written):
             check(reported(written, "verifying", end, progress), until=end)
-        os.link(file.name, path)  # Unlike a rename, it replaces nothing that has appeared since.
-    _sync_folder(path.parent)
     return end
 
 
@@ -61,12 +55,3 @@ def open_backup(path: Path) -> Iterator[tuple[Mark, Iterable[StoredRow]]]:
             yield Mark(header.events, header.link), rows
     except (gzip.BadGzipFile, zlib.error, EOFError, msgspec.DecodeError, UnicodeError) as error:
         raise CannotOpen(f"{path} is damaged, or is not a backup: {error}") from error
-
-
-def _sync_folder(folder: Path) -> None:
-    if sys.platform != "win32":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
