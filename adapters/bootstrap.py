@@ -26,13 +26,14 @@ from countermand.domain.changes.jobs import JobEvent, PartPlanned
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.leases import JobLeased
 from countermand.domain.changes.records import Write
+from countermand.domain.erasure.events import ErasureEvent
 from countermand.domain.events import Actor
 from countermand.domain.replays import ReplayEvent
 from countermand.projections.read_models import Projections
 
 EVENTS = get_args(
     Write | ChangeEvent | KeySpent | JobEvent | PartPlanned | JobLeased | AccessEvent | ReplayEvent
-)
+) + get_args(ErasureEvent)
 COMMAND_LINE = "the command line"
 
 

@@ -10,11 +10,21 @@ from functools import partial
 from typing import Protocol, TypeVar
 from weakref import WeakValueDictionary
 
-from countermand.application.ports import Append, Clock, Conflict, NewEvent, Store, View, Watch
+from countermand.application.ports import (
+    Append,
+    Clock,
+    Conflict,
+    NewEvent,
+    Rewrite,
+    Store,
+    View,
+    Watch,
+)
 from countermand.application.sources import Source
 from countermand.domain.access.rates import Counted
 from countermand.domain.changes.importing.sheets import OpenWorkbook
 from countermand.domain.changes.kinds import Kinds
+from countermand.domain.erasure.events import ERASURES
 from countermand.domain.events import Actor, Event, Evolve, Recorded, State, fold
 from countermand.domain.refusals import unavailable
 
@@ -41,6 +51,7 @@ class Transaction:
         """A decision that learns who is acting, or where, from what it reads may replace it."""
         self.now = now
         self.cost: Cost | None = None
+        self.rewrites: Sequence[Rewrite] = ()
         self._expected: dict[str, int] = {}
         self._written: dict[str, int] = {}
         self._events: list[NewEvent] = []
@@ -65,18 +76,20 @@ class Transaction:
         self._expected.clear()
         self._watches.clear()
 
-    def record(self, stream: str, events: Iterable[Event]) -> None:
+    def record(self, stream: str, events: Iterable[Event], actor: Actor | None = None) -> None:
         """Adds to a stream. One that was not read first is expected to be new."""
         for event in events:
             version = self._written.get(stream, self._expected.setdefault(stream, 0)) + 1
             self._written[stream] = version
-            self._events.append(NewEvent(stream, version, event))
+            self._events.append(NewEvent(stream, version, event, actor))
 
-    def as_append(self) -> Append:
+    def as_append(self, erasures: int) -> Append:
+        """It holds only while the stream of erasures is at this version, whatever was read."""
         if not self._events:
             return Append(self.now, self.actor, (), {})
         watch = Watch(self.view.position, self._is_upset_by) if self._watches else None
-        return Append(self.now, self.actor, self._events, self._expected, watch)
+        expected = {ERASURES: erasures} | self._expected
+        return Append(self.now, self.actor, self._events, expected, watch, self.rewrites)
 
     def _is_upset_by(self, event: Event) -> bool:
         return any(upset_by(event) for upset_by in self._watches)
@@ -100,6 +113,8 @@ class Engine:
     in_flight: set[str] = field(default_factory=set)
     """The keys of the requests that this process is carrying out."""
     _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _erasures: int | None = None
+    """The version of their stream when it was last read, which spares each decision a look-up."""
 
     async def transact(
         self,
@@ -118,21 +133,25 @@ class Engine:
         for _ in range(MAX_ATTEMPTS):
             try:
                 async with self._turns.setdefault(turn, asyncio.Lock()) if turn else nullcontext():
+                    if (erasures := self._erasures) is None:
+                        erasures = self._erasures = await self.store.read(_erasures)
                     result, append, cost = await self.store.read(
-                        partial(self._attempt, actor, decide), is_long=is_long
+                        partial(self._attempt, actor, decide, erasures), is_long=is_long
                     )
                     await self._commit(append, cost, toll)
                     return result
             except Conflict as conflict:
-                # The losers on a busy stream take turns, or all but one would lose again.
-                turn = conflict.stream
+                if conflict.stream == ERASURES:
+                    self._erasures = None
+                else:  # The losers on a busy stream take turns, or all but one would lose again.
+                    turn = conflict.stream
         raise unavailable("The records kept changing while this ran, so nothing was changed.")
 
     def _attempt(
-        self, actor: Actor, decide: Callable[[Transaction], T], view: View
+        self, actor: Actor, decide: Callable[[Transaction], T], erasures: int, view: View
     ) -> tuple[T, Append, Cost | None]:
         transaction = Transaction(view, actor, self.clock())
-        return decide(transaction), transaction.as_append(), transaction.cost
+        return decide(transaction), transaction.as_append(erasures), transaction.cost
 
     async def _commit(self, append: Append, cost: Cost | None, toll: Toll | None) -> None:
         """Appends even if there are no events: a replayed answer also promises to be readable."""
@@ -144,3 +163,7 @@ class Engine:
         except Exception:
             await toll.give_back(*cost)
             raise
+
+
+def _erasures(view: View) -> int:
+    return max((last.version for last in view.log.latest([ERASURES])), default=0)

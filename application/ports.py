@@ -1,6 +1,6 @@
 """What the use cases need from storage."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Protocol, TypeVar
 
@@ -30,6 +30,12 @@ class Streams(Protocol):
 
     def at_positions(self, positions: Sequence[int]) -> Sequence[Recorded]:
         """In the order given."""
+
+    def sifted(self, is_wanted: Callable[[str], bool]) -> Iterator[Recorded]:
+        """Reads all of the log, and decodes the events whose stored JSON passes the test."""
+
+    def rewrites(self, left: Sequence[Recorded]) -> Sequence["Rewrite"]:
+        """Prepares to put each in the place of the event at its position. In the order given."""
 
 
 class View(Protocol):
@@ -65,6 +71,19 @@ class NewEvent(Struct, frozen=True):
     stream: str
     version: int
     event: Event
+    actor: Actor | None = None
+    """If not the append's, as when one erasure reaches several workspaces."""
+
+
+class Rewrite(Struct, frozen=True, gc=False):
+    """What an erasure leaves of an event, as it will be stored."""
+
+    position: int
+    stream: str
+    version: int
+    state: bytes
+    digest: bytes
+    """For the erasure to vouch for, or the log would no longer verify."""
 
 
 class Watch(Struct, frozen=True):
@@ -83,6 +102,7 @@ class Append(Struct, frozen=True):
     expected: Mapping[str, int]
     """The version of each stream that was read or is written. A new stream's is 0."""
     watch: Watch | None = None
+    rewrites: Sequence[Rewrite] = ()
 
 
 NOTHING = Append(datetime.fromtimestamp(0, UTC), Actor(""), (), {})

@@ -32,6 +32,11 @@ def write_backup(log: Log, path: Path, progress: Progress) -> Mark:
     """The file takes its name only once it is whole, on the disk, and has been read back."""
     if path.exists():
         raise FileExistsError(f"{path} exists, and a backup replaces no file.")
+    with log.database.rehearsal():  # Or an erasure meanwhile would be in it by halves.
+        return _write(log, path, progress)
+
+
+def _write(log: Log, path: Path, progress: Progress) -> Mark:
     end = end_of(log)
     rows = reported(checked(rows_between(log, START, end), until=end), "writing", end, progress)
     with private_file(path, replaces=False) as file:

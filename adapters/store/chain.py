@@ -1,10 +1,13 @@
 """Checking stored rows against the hash chain, wherever they come from."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
+
+import msgspec
 
 from countermand.adapters.store import codec
-from countermand.adapters.store.codec import StoredRow
+from countermand.adapters.store.codec import Codec, Proof, StoredRow
+from countermand.domain.erasure.events import ErasureMade, Remains
 
 
 class ChainBroken(Exception):
@@ -19,23 +22,61 @@ class Mark(NamedTuple):
 
 
 START = Mark(0, "")
+_decode_erasure = Codec([ErasureMade]).decode
+
+
+class Vouching:
+    """Holds each erased event to what the last later erasure in its workspace says remains of it.
+
+    It needs only the order of the rows, so one workspace's events can be checked by themselves.
+    """
+
+    def __init__(self) -> None:
+        self._remains: dict[tuple[str | None, str, int], tuple[bytes, StoredRow]] = {}
+        self._doubted: dict[int, StoredRow] = {}
+
+    def see(self, row: StoredRow, proof: Proof) -> None:
+        position, stream, version, topic, _ = row
+        if proof.remains:  # So an erasure that is itself passed off as erased vouches for nothing.
+            self._doubted[position] = named = position, stream, version, topic, b""
+            self._remains[proof.workspace, stream, version] = proof.remains, named
+        elif topic == ErasureMade.topic:
+            for said in _vouched_for(row):
+                if found := self._remains.get((proof.workspace, said.stream, said.version)):
+                    digest, named = found
+                    self._doubted[named[0]] = named
+                    if digest == said.digest:
+                        del self._doubted[named[0]]
+
+    @property
+    def erased_count(self) -> int:
+        return len(self._remains)
+
+    def check(self) -> None:
+        """Once every row has been seen."""
+        if self._doubted:
+            named = _named(self._doubted[min(self._doubted)])
+            raise ChainBroken(f"{named} was edited: no erasure vouches for what it now says.")
 
 
 def checked(
     rows: Iterable[StoredRow], after: Mark = START, until: Mark | None = None
 ) -> Iterator[StoredRow]:
-    """Passes on each row once it is known to follow the last. With `until`, they must end there."""
-    reached, link = after.position, bytes.fromhex(after.link)
+    """Passes on each row once it is known to follow the last. With `until`, they must end there.
+
+    An erased row is only known to be sound at the end, and only if all are from one snapshot.
+    """
+    reached, link, vouching = after.position, bytes.fromhex(after.link), Vouching()
     for row in rows:
-        position, stream, version, topic, _ = row
-        if position > (reached := reached + 1):
+        if row[0] > (reached := reached + 1):
             raise ChainBroken(f"Event {reached} is missing.")
-        following = codec.link_after(link, row)
-        if position < reached or following is None:
-            named = f"Event {position} ({topic}, version {version} of {stream})"
-            raise ChainBroken(f"{named} was edited, moved or added.")
-        link = following
+        proof = codec.proof_of(row)
+        if row[0] < reached or not proof or proof.link != codec.link_after(link, proof.leaf):
+            raise ChainBroken(f"{_named(row)} was edited, moved or added.")
+        vouching.see(row, proof)
+        link = proof.link
         yield row
+    vouching.check()
     if until and until != (reached, link.hex()):
         raise ChainBroken(f"It should end at event {until.position}, with the link {until.link}.")
 
@@ -43,3 +84,15 @@ def checked(
 def check(rows: Iterable[StoredRow], after: Mark = START, until: Mark | None = None) -> None:
     for _ in checked(rows, after, until):
         pass
+
+
+def _named(row: StoredRow) -> str:
+    position, stream, version, topic, _ = row
+    return f"Event {position} ({topic}, version {version} of {stream})"
+
+
+def _vouched_for(row: StoredRow) -> list[Remains]:
+    try:
+        return cast(ErasureMade, _decode_erasure(row).event).remains
+    except msgspec.DecodeError:
+        return []

@@ -1,23 +1,24 @@
 """An event's stored form: JSON that holds its context, its data, a salt and a link.
 
-    digest = SHA-256(salt + data)
-    leaf   = SHA-256(JSON [stream, version, topic, context] + digest)
+    digest = SHA-256(salt + JSON [stream, context, data])
+    leaf   = SHA-256(JSON [version, topic, at, user, connection, workspace] + digest)
     link   = SHA-256(previous link + leaf)
 
-The data enters the chain only through its salted digest. So it can be erased, salt and all, while
-the chain still verifies, and the digest that remains confirms no guess about what was there.
+Whatever may name a person enters the chain only through the salted digest. An erased event keeps
+that digest, and so its leaf. Its salt is replaced, so the digest confirms no guess about what was
+there, and an erasure event vouches for the digest of what remains under the new salt.
 """
 
 import hashlib
 import secrets
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 
-from countermand.application.ports import Append
+from countermand.application.ports import Append, Rewrite
 from countermand.domain.changes.kinds import Kinds
 from countermand.domain.changes.migrations import migrated
 from countermand.domain.changes.records import Write
@@ -39,15 +40,29 @@ class _Opened(Struct, Generic[T], gc=False):
     data: T
 
 
-class _Sealed(Struct, gc=False, forbid_unknown_fields=True):
+class _Sealed(Struct, gc=False, forbid_unknown_fields=True, omit_defaults=True):
     context: Raw
     data: Raw
-    salt: bytes
+    salt: Annotated[bytes, Meta(min_length=SALT_BYTES, max_length=SALT_BYTES)]
     link: bytes
+    digest: Annotated[bytes, Meta(min_length=32, max_length=32)] | None = None
+    """Only an erased event has it: the digest of what it first said."""
+
+
+class Proof(NamedTuple):
+    leaf: bytes
+    """The same before and after an erasure, and wherever the event stands."""
+    link: bytes
+    """As stored."""
+    workspace: str | None
+    remains: bytes | None
+    """The digest of what is left of an erased event, which its leaf does not cover."""
 
 
 _encode = msgspec.json.encode
 _decode_sealed = msgspec.json.Decoder(_Sealed).decode
+_decode_context = msgspec.json.Decoder(_Context).decode
+_UNREADABLE = (msgspec.DecodeError, UnicodeError, TypeError)
 
 
 class Codec:
@@ -77,39 +92,57 @@ def seal(
     append: Append, position: int, link: bytes, salts: Iterator[bytes]
 ) -> tuple[list[StoredRow], bytes]:
     """The append's events, chained on from a link, and the link that they end in."""
-    context = Raw(_encode(_Context(append.at, append.actor)))
     rows: list[StoredRow] = []
     for new in append.events:
-        topic, data, salt = new.event.topic, _encode(new.event), next(salts)
-        link = _link(link, (new.stream, new.version, topic, context), salt, data)
-        state = _encode(_Sealed(context, Raw(data), salt, link))
+        topic, data, salt = new.event.topic, Raw(_encode(new.event)), next(salts)
+        context = _Context(append.at, new.actor or append.actor)
+        stored = Raw(_encode(context))
+        leaf = _leaf(new.version, topic, context, _digest(salt, new.stream, stored, data))
+        link = link_after(link, leaf)
+        state = _encode(_Sealed(stored, data, salt, link))
         rows.append((position + len(rows), new.stream, new.version, topic, state))
     return rows, link
 
 
+def erased(row: StoredRow, left: Recorded, salt: bytes) -> Rewrite:
+    """The stored form of what is left of an event, with the leaf and the link that it had."""
+    position, stream, version, _, state = row
+    was = _decode_sealed(state)
+    first = was.digest or _digest(was.salt, stream, was.context, was.data)
+    context, data = Raw(_encode(_Context(left.at, left.actor))), Raw(_encode(left.event))
+    state = _encode(_Sealed(context, data, salt, was.link, first))
+    return Rewrite(position, left.stream, version, state, _digest(salt, left.stream, context, data))
+
+
 def link_in(state: bytes) -> bytes | None:
-    sealed = _unsealed(state)
-    return sealed.link if sealed else None
-
-
-def link_after(previous: bytes, row: StoredRow) -> bytes | None:
-    """The event's link, if it is byte for byte the one that was chained on from the previous."""
-    _, stream, version, topic, state = row
-    if sealed := _unsealed(state):
-        header = stream, version, topic, sealed.context
-        if sealed.link == _link(previous, header, sealed.salt, bytes(sealed.data)):
-            return sealed.link
-    return None
-
-
-def _unsealed(state: bytes) -> _Sealed | None:
     try:
-        return _decode_sealed(state)
-    except (msgspec.DecodeError, UnicodeError, TypeError):
+        return _decode_sealed(state).link
+    except _UNREADABLE:
         return None
 
 
-def _link(previous: bytes, header: tuple[str, int, str, Raw], salt: bytes, data: bytes) -> bytes:
-    digest = hashlib.sha256(salt + data).digest()
-    leaf = hashlib.sha256(_encode(header) + digest).digest()
+def proof_of(row: StoredRow) -> Proof | None:
+    """None if it is not in the stored form. Its position plays no part."""
+    _, stream, version, topic, state = row
+    try:
+        sealed = _decode_sealed(state)
+        context = _decode_context(sealed.context)
+        digest = _digest(sealed.salt, stream, sealed.context, sealed.data)
+        leaf = _leaf(version, topic, context, sealed.digest or digest)
+    except _UNREADABLE:
+        return None
+    return Proof(leaf, sealed.link, context.actor.workspace, digest if sealed.digest else None)
+
+
+def link_after(previous: bytes, leaf: bytes) -> bytes:
     return hashlib.sha256(previous + leaf).digest()
+
+
+def _digest(salt: bytes, stream: str, context: Raw, data: Raw) -> bytes:
+    return hashlib.sha256(salt + _encode((stream, context, data))).digest()
+
+
+def _leaf(version: int, topic: str, context: _Context, digest: bytes) -> bytes:
+    actor = context.actor
+    header = version, topic, context.at, actor.user, actor.connection, actor.workspace
+    return hashlib.sha256(_encode(header) + digest).digest()

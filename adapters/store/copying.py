@@ -6,6 +6,7 @@ from itertools import islice
 from countermand.adapters.store.chain import START, Mark, check, checked
 from countermand.adapters.store.codec import StoredRow
 from countermand.adapters.store.log import Log
+from countermand.domain.erasure.events import ERASURES
 from countermand.domain.refusals import Reason, Refusal
 from countermand.projections.projection import Progress
 
@@ -13,7 +14,7 @@ ROWS_BETWEEN_REPORTS = 5_000
 
 
 def end_of(log: Log) -> Mark:
-    """Always the end of a commit, and nothing before it changes, so no lock is needed to read."""
+    """Always the end of a commit. Only an erasure changes what is before it."""
     head, link = log.tip()
     return Mark(head, link.hex())
 
@@ -45,10 +46,13 @@ def load(
 
 def copy(source: Log, target: Log, progress: Progress) -> tuple[Mark, Mark]:
     """Adds what the target lacks, so it can be run again. Returns its end before and after."""
-    after, until = end_of(target), end_of(source)
-    if source.link_at(after.position) != after.link:
-        raise _not_empty("The target has events that the source does not.")
-    load(target, rows_between(source, after, until), until, progress, after)
+    with source.database.rehearsal():
+        after, until = end_of(target), end_of(source)
+        if source.link_at(after.position) != after.link:
+            raise _not_empty("The target has events that the source does not.")
+        if after != START and source.versions([ERASURES]) != target.versions([ERASURES]):
+            raise _not_empty("The target holds what has since been erased in the source.")
+        load(target, rows_between(source, after, until), until, progress, after)
     return after, until
 
 

@@ -1,7 +1,7 @@
 """The log's table: by stream for decisions, and in commit order for projections."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Protocol
 
 import msgspec
@@ -9,9 +9,10 @@ import msgspec
 from countermand.adapters.store import chain, codec
 from countermand.adapters.store.codec import Codec, StoredRow
 from countermand.adapters.store.errors import CannotOpen, Damaged
+from countermand.application.ports import Rewrite
 from countermand.domain.events import Event, Recorded
 from countermand.projections.runner import BATCH_SIZE
-from countermand.projections.sql import Database, marks, multi_row_values
+from countermand.projections.sql import MAX_PARAMETERS, Database, chunks, marks, multi_row_values
 
 FORMAT_VERSION = 1
 
@@ -82,6 +83,25 @@ class Log(ABC):
             sql = f"INSERT INTO stored_events ({self._columns}) {values}"
             self.database.execute(sql, parameters)
 
+    def rewrites(self, left: Sequence[Recorded]) -> Sequence[Rewrite]:
+        prepared, salts = [], codec.new_salts(len(left))
+        for chunk in chunks(left, MAX_PARAMETERS):
+            sql = f"{self._all} WHERE {self.position_column} IN ({marks(len(chunk))})"
+            found: list[Any] = self.database.rows(sql, [each.position for each in chunk])
+            rows = {row[0]: row for row in found}
+            prepared += [codec.erased(rows[each.position], each, next(salts)) for each in chunk]
+        return prepared
+
+    def rewrite(self, rewrites: Iterable[Rewrite]) -> None:
+        """Inside the transaction that inserts the erasure which vouches for them."""
+        self.database.execute_for_each(
+            f"UPDATE stored_events SET originator_id=?, state=? WHERE {self.position_column}=?",
+            ((each.stream, each.state, each.position) for each in rewrites),
+        )
+
+    def sifted(self, is_wanted: Callable[[str], bool]) -> Iterator[Recorded]:
+        return (self._codec.decode(row) for row in self.stored() if is_wanted(row[4].decode()))
+
     def history(self, stream: str) -> Sequence[Recorded]:
         return self._read(f"{self._all} WHERE originator_id=? ORDER BY originator_version", stream)
 
@@ -112,7 +132,8 @@ class Log(ABC):
     def first_break(self) -> str | None:
         """Which event the hash chain stops holding at, if it does."""
         try:
-            chain.check(self.stored())
+            with self.database.rehearsal():
+                chain.check(self.stored())
         except chain.ChainBroken as broken:
             return str(broken)
         return None

@@ -9,7 +9,7 @@ from countermand.adapters.store import codec
 from countermand.adapters.store.codec import Codec, StoredRow
 from countermand.adapters.store.errors import CommitInDoubt
 from countermand.adapters.store.log import Log
-from countermand.application.ports import Append, Conflict, NewEvent
+from countermand.application.ports import Append, Conflict, NewEvent, Rewrite
 from countermand.domain.events import Recorded
 from countermand.domain.refusals import Refusal, unavailable
 
@@ -36,6 +36,7 @@ class GroupRecorder:
             with self._log.database.writing():
                 pending = _Pending(self._log, self._codec, group, self._versions(group))
                 failures = [pending.admit(append) for append in group]
+                self._log.rewrite(pending.rewrites)
                 self._log.insert(pending.rows)
         except CommitInDoubt:
             if pending.rows and (trouble := self._settle(pending.rows[-1][0], pending.link)):
@@ -71,6 +72,7 @@ class _Pending:
     ) -> None:
         self.rows: list[StoredRow] = []
         self.recorded: list[Recorded] = []
+        self.rewrites: list[Rewrite] = []
         self._log = log
         self._codec = events
         self._group = group
@@ -90,6 +92,7 @@ class _Pending:
             return error
         self.rows += rows
         self.recorded += recorded
+        self.rewrites += append.rewrites
         self.link = link
         self._versions |= written
         return None
@@ -97,7 +100,8 @@ class _Pending:
     def _read_back(self, row: StoredRow, append: Append, new: NewEvent) -> Recorded:
         """The log takes no event that cannot be replayed, and projects each as a replay would."""
         read = self._codec.decode(row)
-        given = Recorded(read.position, new.stream, new.version, append.at, append.actor, new.event)
+        actor = new.actor or append.actor
+        given = Recorded(read.position, new.stream, new.version, append.at, actor, new.event)
         # Keeping the copy when it is the same would hold a large change in memory twice.
         return given if given == read else read
 

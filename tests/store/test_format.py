@@ -62,8 +62,10 @@ def test_the_chain_can_be_recomputed_from_its_description(store, log):
     link, digests = b"", set()
     for stream, version, topic, stored in sql(log, "SELECT * FROM stored_events ORDER BY rowid"):
         state = json.loads(stored)
-        digest = hashlib.sha256(base64.b64decode(state["salt"]) + compact(state["data"])).digest()
-        leaf = hashlib.sha256(compact([stream, version, topic, state["context"]]) + digest).digest()
+        context, salt = state["context"], base64.b64decode(state["salt"])
+        digest = hashlib.sha256(salt + compact([stream, context, state["data"]])).digest()
+        who = map(context["actor"].get, ("user", "connection", "workspace"))
+        leaf = hashlib.sha256(compact([version, topic, context["at"], *who]) + digest).digest()
         link = hashlib.sha256(link + leaf).digest()
         digests.add(digest)
 

@@ -1,0 +1,35 @@
+"""What the log says of an erasure: ids and salted digests, and nothing about the person."""
+
+from msgspec import Struct
+
+from countermand.domain.events import Event
+
+ERASURES = "erasures"
+"""Every append expects this stream unchanged, so that none copies what has since been erased."""
+
+
+class Remains(Struct, frozen=True, array_like=True, gc=False):
+    stream: str
+    version: int
+    digest: bytes
+
+
+class ErasureMade(Event, frozen=True):
+    """Vouches for what is left of events in its own workspace. A large erasure has several."""
+
+    topic = "erasure.made/1"
+    subject: str
+    remains: list[Remains]
+
+
+class SweepOwed(Event, frozen=True):
+    """The log is rewritten, but old tables and free pages may still hold what it said."""
+
+    topic = "erasure.sweep_owed/1"
+
+
+class Swept(Event, frozen=True):
+    topic = "erasure.swept/1"
+
+
+ErasureEvent = ErasureMade | SweepOwed | Swept
