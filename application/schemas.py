@@ -37,10 +37,9 @@ def output_schema(success: Any, refusal: Any, *, fences_text: bool = True) -> Sc
     if not fences_text:
         definitions["Untrusted"] = {"type": "string"}
     answered, refused = (_plain(choice, definitions, is_input=False) for choice in choices)
-    return {
-        "type": "object",
-        "anyOf": [_outline(answered, levels=2), _outline(refused, levels=1)],
-    }
+    # Every tool would repeat the refusal's fields, so only those that it always has are named.
+    refused = {"type": "object", "required": refused["required"]}
+    return {"type": "object", "anyOf": [_outline(answered, levels=2), refused]}
 
 
 def _outline(schema: Schema, levels: int) -> Schema:

@@ -1,14 +1,13 @@
-"""POST /mcp, as a bare ASGI handler: request and response objects cost more than a read does."""
+"""POST /mcp, on bare ASGI: request and response objects cost more than a read does."""
 
 from typing import Any
 
-from litestar.types import HTTPScope, Receive, Send
+from litestar.types import Receive
 
 from countermand.adapters.mcp import wire
 from countermand.adapters.mcp.methods import Methods
 from countermand.adapters.mcp.wire import Headers, ProtocolError
 from countermand.adapters.monitoring.metrics import Metrics
-from countermand.adapters.web.edge import EXCEEDED
 from countermand.adapters.web.replies import Reply, problem, too_many, try_later
 from countermand.adapters.web.site import Site
 from countermand.application.access.callers import Caller
@@ -25,17 +24,12 @@ class Endpoint:
         self._site = site
         self._methods = Methods(gateway, site, metrics)
 
-    async def handle(self, scope: HTTPScope, receive: Receive, send: Send) -> None:
-        # The edge leaves this to the endpoint, since a model can read only a tool's result.
-        exceeded = scope["state"].get(EXCEEDED)
-        reply = await self._reply(scope, receive, exceeded)
-        await (too_many(exceeded) if exceeded and reply.status != 200 else reply).send(send)
-
-    async def _reply(self, scope: HTTPScope, receive: Receive, exceeded: Exceeded | None) -> Reply:
-        if scope["method"] != "POST":
+    async def reply(
+        self, method: str, headers: Headers, receive: Receive, exceeded: Exceeded | None
+    ) -> Reply:
+        if method != "POST":
             description = "This server has no sessions or streams, so it takes POST only."
             return problem(405, "method_not_allowed", description, (b"allow", b"POST"))
-        headers = dict(scope["headers"])
         scheme, _, token = headers.get(b"authorization", b"").decode("latin-1").partition(" ")
         if scheme.lower() != "bearer" or not token:
             return self._unauthorized(None, "Send an access token as Authorization: Bearer.")
@@ -56,8 +50,10 @@ class Endpoint:
     ) -> Reply:
         envelope: dict[str, Any] = {"jsonrpc": "2.0", "id": None}
         try:
-            message = wire.parse(await _body(headers, receive))
+            body = await _body(headers, receive)
+            message = wire.parse(body)
             envelope["id"] = wire.id_of(message)
+            wire.check_depth(body, message)
             request = wire.request_of(message, headers)
             if request is None:
                 return Reply(202)

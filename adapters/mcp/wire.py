@@ -58,6 +58,12 @@ def parse(body: bytes) -> dict[str, Any]:
     return message
 
 
+def check_depth(body: bytes, message: Mapping[str, Any]) -> None:
+    """Most bodies have too few brackets to be worth a walk."""
+    if body.count(b"{") + body.count(b"[") > MAX_DEPTH and is_too_deep(message):
+        raise ProtocolError(INVALID_REQUEST, _TOO_DEEP)
+
+
 def id_of(message: Mapping[str, Any]) -> RequestId | None:
     request_id = message.get("id")
     return request_id if type(request_id) in (str, int) else None
@@ -68,10 +74,8 @@ def request_of(message: Mapping[str, Any], headers: Headers) -> Request | None:
     method, params = message.get("method"), message.get("params")
     if message.get("jsonrpc") != "2.0" or not isinstance(method, str):
         raise ProtocolError(INVALID_REQUEST, 'A message needs "jsonrpc": "2.0" and a method.')
-    if not isinstance(params, dict | None):
+    if not (params is None or isinstance(params, dict)):
         raise ProtocolError(INVALID_REQUEST, "params should be an object.")
-    if is_too_deep(message):
-        raise ProtocolError(INVALID_REQUEST, _TOO_DEEP)
     if "id" not in message:
         return None
     if id_of(message) is None:

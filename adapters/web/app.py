@@ -1,11 +1,9 @@
 """The Litestar application of one connector."""
 
 from http import HTTPStatus
-from typing import cast
 
-from litestar import Litestar, asgi
+from litestar import Litestar
 from litestar.exceptions import HTTPException
-from litestar.types import HTTPScope, Receive, Scope, Send
 
 from countermand.adapters.mcp.endpoint import Endpoint
 from countermand.adapters.oauth.endpoints import oauth_routes
@@ -18,20 +16,14 @@ from countermand.application.faults import report
 
 
 def create_app(services: Services) -> Edge:
-    endpoint = Endpoint(services.gateway, services.site, services.metrics)
-
-    @asgi("/mcp", copy_scope=False)
-    async def mcp(scope: Scope, receive: Receive, send: Send) -> None:
-        await endpoint.handle(cast(HTTPScope, scope), receive, send)
-
     app = Litestar(
-        [mcp, *oauth_routes(services), *page_routes(services)],
+        [*oauth_routes(services), *page_routes(services)],
         exception_handlers={Exception: _as_json},
         request_max_body_size=MAX_BODY_BYTES,
         openapi_config=None,
         logging_config=None,
     )
-    return Edge(app, services)
+    return Edge(app, Endpoint(services.gateway, services.site, services.metrics), services)
 
 
 def _as_json(request: AnyRequest, error: Exception) -> AnyResponse:

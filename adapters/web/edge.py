@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from litestar.types import ASGIApp, Message, Receive, Send
 from litestar.utils import normalize_path
 
+from countermand.adapters.mcp.endpoint import Endpoint
 from countermand.adapters.settings import LOOPBACK_HOSTS
 from countermand.adapters.web.addresses import address_of
 from countermand.adapters.web.replies import Header, Reply, problem, too_many
@@ -15,7 +17,6 @@ from countermand.application.limiter import Charge
 from countermand.domain.access.rates import MINUTE
 
 REQUESTS_A_MINUTE_PER_ADDRESS = 6_000
-EXCEEDED = "exceeded"
 
 # These read no cookie, so another site's script gains nothing by calling them.
 _OPEN_TO_BROWSERS = ("/mcp", "/.well-known/", "/oauth/token", "/oauth/register", "/oauth/revoke")
@@ -35,28 +36,36 @@ def _host_of(authority: str) -> str:
     return _PORT.sub("", authority.lower())
 
 
-def _ceiling(address: str) -> list[Charge]:
+@lru_cache(maxsize=4_096)
+def _ceiling(address: str) -> Sequence[Charge]:
     return [
         Charge(f"requests {address}", REQUESTS_A_MINUTE_PER_ADDRESS, MINUTE, "requests per address")
     ]
 
 
 class Edge:
-    def __init__(self, app: ASGIApp, services: Services) -> None:
+    """Hands /mcp straight to its endpoint, since routing it would cost a tenth of a read."""
+
+    def __init__(self, app: ASGIApp, mcp: Endpoint, services: Services) -> None:
         self._app = app
+        self._mcp = mcp
         self._site = site = services.site
         self._limiter = services.limiter
         self._allowed_origins = services.system.settings.allowed_origins
-        self._hosts = {_host_of(site.origin.partition("://")[2]), *LOOPBACK_HOSTS}
+        authority = site.origin.partition("://")[2]
+        self._usual_host = authority.encode()
+        self._hosts = {_host_of(authority), *LOOPBACK_HOSTS}
 
     async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
         # A page that rebinds its own name to this address still sends that name as the Host.
-        if _host_of(headers.get(b"host", b"").decode("latin-1")) not in self._hosts:
+        host = headers.get(b"host", b"")
+        if host != self._usual_host and _host_of(host.decode("latin-1")) not in self._hosts:
             description = f"This connector is served at {self._site.origin}."
             return await problem(403, "unknown_host", description).send(send)
         origin = headers.get(b"origin")
-        path = normalize_path(scope["path"])  # As the router will read it.
+        if (path := scope["path"]) != "/mcp":
+            path = normalize_path(path)  # As the router will read it.
         if origin is not None and path.startswith(_OPEN_TO_BROWSERS):
             if not self._accepts(origin.decode("latin-1")):
                 return await problem(403, "origin_not_allowed", "That Origin is not allowed.").send(
@@ -65,10 +74,14 @@ class Edge:
             send = _with_cors(send, origin)
             if scope["method"] == "OPTIONS":
                 return await Reply(204, headers=_PREFLIGHT).send(send)
-        if exceeded := await self._limiter.take(_ceiling(address_of(scope))):
-            if path != "/mcp":
-                return await too_many(exceeded).send(send)
-            scope.setdefault("state", {})[EXCEEDED] = exceeded
+        exceeded = await self._limiter.take(_ceiling(address_of(scope)))
+        if path == "/mcp":
+            reply = await self._mcp.reply(scope["method"], headers, receive, exceeded)
+            # A model can read only a tool's result, so the endpoint puts the refusal in one.
+            if not exceeded or reply.status == 200:
+                return await reply.send(send)
+        if exceeded:
+            return await too_many(exceeded).send(send)
         return await self._app(scope, receive, send)
 
     def _accepts(self, origin: str) -> bool:
