@@ -15,6 +15,7 @@ from countermand.application.ports import (
     Clock,
     Conflict,
     NewEvent,
+    PerhapsSaved,
     Rewrite,
     Store,
     View,
@@ -160,8 +161,9 @@ class Engine:
         await toll.take(*cost)
         try:
             return await self.store.append(append)
-        except Exception:
-            await toll.give_back(*cost)
+        except Exception as error:
+            if not isinstance(error, PerhapsSaved):
+                await toll.give_back(*cost)
             raise
 
 

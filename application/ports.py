@@ -14,6 +14,7 @@ from countermand.application.changes.queries import (
     SearchQueries,
 )
 from countermand.domain.events import Actor, Event, Recorded
+from countermand.domain.refusals import Refusal
 
 T = TypeVar("T")
 Clock = Callable[[], datetime]
@@ -115,6 +116,10 @@ class Conflict(Exception):
     def __init__(self, stream: str) -> None:
         super().__init__(stream)
         self.stream = stream
+
+
+class PerhapsSaved(Refusal):
+    """An append that gets no receipt, although its events may well be in the log."""
 
 
 class Store(Protocol):

@@ -6,19 +6,21 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import partial
 from itertools import product
-from pathlib import Path
 
+from benchmarks.places import Place
 from countermand.adapters.bootstrap import open_system, operator
-from countermand.adapters.settings import Settings
 from countermand.application.access.connections import SCRIPT_APP, issue_token
 from countermand.application.access.members import NewMember, add_member
+from countermand.application.access.sessions import start_session
 from countermand.application.access.workspaces import NewWorkspace, create_workspace
 from countermand.application.changes.planning import apply_unpreviewed
 from countermand.application.connector import Call
-from countermand.application.engine import Transaction
+from countermand.application.engine import Engine, Transaction
+from countermand.domain.access import users
 from countermand.domain.access.connections import App, Approval, Consent
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.plans import Create, Edit, Plan, Records
+from countermand.domain.events import Actor, fold
 from countermand.domain.signal.kinds import ACCOUNT, CONTACT, DEAL
 from countermand.domain.signal.stages import STAGE
 from countermand.projections import replay
@@ -36,8 +38,10 @@ Values = dict[str, str]
 class Book:
     """What the store holds, for choosing calls and checking their answers."""
 
-    folder: Path
+    place: Place
     tokens: list[str] = field(default_factory=list)
+    session: str = ""
+    """An admin's, for the pages."""
     accounts: dict[str, Values] = field(default_factory=dict)
     contacts: dict[str, Values] = field(default_factory=dict)
     deals: dict[str, Values] = field(default_factory=dict)
@@ -49,13 +53,13 @@ class Book:
         return self.accounts | self.contacts | self.deals
 
 
-async def write_book(folder: Path, size: int, chance: random.Random, events: int = 0) -> Book:
+async def write_book(place: Place, size: int, chance: random.Random, events: int = 0) -> Book:
     """One record in twenty is an account, three are contacts, and the rest are deals.
 
     Deals are then edited until the log has that many events.
     """
-    book = Book(folder)
-    with open_system(Settings(data=folder)) as system:
+    book = Book(place)
+    with open_system(place.settings) as system:
         replay.prepare(system.store.runner)
         engine, signal = system.engine, system.connectors["signal"]
         workspace = await create_workspace(
@@ -70,12 +74,21 @@ async def write_book(folder: Path, size: int, chance: random.Random, events: int
             issued = await issue_token(engine, actor, signal, approval, timedelta(days=1))
             book.tokens.append(issued.token)
             owners.append(member.person)
+        book.session = await _sign_in_an_admin(engine, actor)
         for stage in await call.read(lambda lens: lens.every(lens.select(STAGE))):
             book.statuses[stage.id] = stage.values["status"]
         await _add_records(call, book, size, owners, chance)
         while (lacking := events - system.store.log.head()) > 0:
             await _edit_amounts(call, book, min(lacking, RECORDS_PER_CHANGE), chance)
     return book
+
+
+async def _sign_in_an_admin(engine: Engine, actor: Actor) -> str:
+    new = NewMember(name="Admin", email="admin@example.com", role="admin")
+    admin = await add_member(engine, actor, new, "no password")
+    user = await engine.store.read(lambda view: fold(users.evolve, view.log.history(admin.user)))
+    assert user is not None
+    return await start_session(engine, actor, user)
 
 
 async def _add_records(

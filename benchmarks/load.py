@@ -1,4 +1,4 @@
-"""A closed-loop MCP client for loopback.
+"""A closed-loop client for loopback.
 
 Requests are encoded before the clock starts and answers checked after it stops, so that in between
 it does little but copy bytes.
@@ -8,7 +8,7 @@ import asyncio
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 import httptools
 import msgspec
@@ -27,6 +27,28 @@ Check = Callable[[Any], bool]
 
 class WrongAnswer(Exception):
     pass
+
+
+class Request(Protocol):
+    def encoded(self, port: int) -> bytes: ...
+
+    def checked(self, body: bytes) -> Any:
+        """The answer, or raises WrongAnswer."""
+
+
+class Page(Struct, frozen=True):
+    path: str
+    session: str
+    shows: str
+
+    def encoded(self, port: int) -> bytes:
+        cookie = f"Cookie: countermand-session={self.session}"
+        return f"GET {self.path} HTTP/1.1\r\nHost: {HOST}:{port}\r\n{cookie}\r\n\r\n".encode()
+
+    def checked(self, body: bytes) -> bytes:
+        if self.shows.encode() not in body:
+            raise WrongAnswer(f"{self.path} does not show {self.shows}: {body[-500:]!r}")
+        return body
 
 
 class Call(Struct, frozen=True):
@@ -117,7 +139,7 @@ class _Connection(asyncio.Protocol):
             self.finished.set_result(None)
 
 
-async def drive(port: int, calls: Sequence[Call], connections: int, seconds: float) -> Outcome:
+async def drive(port: int, calls: Sequence[Request], connections: int, seconds: float) -> Outcome:
     """Makes the calls until they or the time run out. Raises if any answer is wrong."""
     loop = asyncio.get_running_loop()
     requests = enumerate([call.encoded(port) for call in calls])

@@ -1,8 +1,9 @@
-"""The three measurements: calls under load, a rebuild, and calls made singly."""
+"""Timing calls under load, a rebuild, and calls made singly."""
 
 import tempfile
 import time
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -10,9 +11,8 @@ from typing import NamedTuple
 from benchmarks import usual_store
 from benchmarks.book import Book
 from benchmarks.load import drive, percentile
-from benchmarks.workloads import Contest, Subject, Workload
+from benchmarks.workloads import Contest, Subject, Workload, amount_edit, amounts, has
 from countermand.adapters.bootstrap import open_system
-from countermand.adapters.settings import Settings
 from countermand.projections import replay
 
 CONNECTIONS = 32
@@ -52,7 +52,7 @@ def rebuilding(book: Book, deals: usual_store.Deals, rounds: Rounds) -> list[flo
     """Events a second, ours and the baseline's. Only the book's records count as events."""
     size = len(book.records)
     ours, theirs = [], []
-    with open_system(Settings(data=book.folder)) as system:
+    with open_system(book.place.settings) as system:
         runner = system.store.runner
         (records,) = (p for p in runner.projections if p.name == "records")
         for _ in range(rounds.count):
@@ -61,7 +61,7 @@ def rebuilding(book: Book, deals: usual_store.Deals, rounds: Rounds) -> list[flo
             ours.append(size / (time.perf_counter() - started))
             if problems := error or replay.verify(runner, records):
                 raise RuntimeError(f"The rebuild went wrong: {problems}")
-            with tempfile.TemporaryDirectory(dir=book.folder.parent) as scratch:
+            with tempfile.TemporaryDirectory(dir=book.place.folder.parent) as scratch:
                 into = Path(scratch, "rows.sqlite")
                 theirs.append(usual_store.project(deals, into, size, rounds.seconds))
     return [median(ours), median(theirs)]
@@ -71,6 +71,25 @@ async def singly(workload: Workload, subject: Subject) -> float:
     """The median seconds that a call takes with no other in flight."""
     calls = await workload(subject, SINGLE_CALLS)
     return median((await drive(subject.server.port, calls, 1, SINGLE_SECONDS)).latencies)
+
+
+async def after_many_changes(subject: Subject, changes: int) -> list[float]:
+    """The median seconds of an apply on a new record, and on one with that many past changes."""
+
+    async def edit(deal: str) -> float:
+        (preview,) = await subject.set_up(
+            subject.calls("preview_change", [amount_edit(deal, next(amounts))])
+        )
+        apply = subject.calls(
+            "apply_change", [({"token": preview["token"]}, has(status="applied"))]
+        )
+        return (await drive(subject.server.port, apply, 1, SINGLE_SECONDS)).latencies[0]
+
+    old, *new = islice(subject.book.deals, min(changes, SINGLE_CALLS) + 1)
+    for _ in range(changes):
+        await edit(old)
+    pairs = [(await edit(deal), await edit(old)) for deal in new]
+    return list(map(median, zip(*pairs, strict=True)))
 
 
 async def _round(workload: Workload, subject: Subject, wanted: int, seconds: float) -> Figures:

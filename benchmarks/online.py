@@ -7,12 +7,12 @@ back the calls that would have met it.
 import asyncio
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchmarks import servers, workloads
-from benchmarks.load import ANSWER_TIMEOUT_SECONDS, HOST, Call, WrongAnswer, tool_call
+from benchmarks import places, workloads
+from benchmarks.load import ANSWER_TIMEOUT_SECONDS, HOST, Request, WrongAnswer, tool_call
 from benchmarks.workloads import Subject, has
 
 READS_A_SECOND = 200
@@ -44,8 +44,8 @@ async def beside_a_rebuild(subject: Subject, quiet_seconds: float) -> tuple[Phas
 
 async def _rebuild(subject: Subject) -> None:
     process = await asyncio.create_subprocess_exec(
-        *servers.command(subject.book.folder, "projections", "rebuild"),
-        env=servers.environment(),
+        *places.command("projections", "rebuild"),
+        env=subject.book.place.environment,
         stdout=asyncio.subprocess.PIPE,
     )
     try:
@@ -58,7 +58,7 @@ async def _rebuild(subject: Subject) -> None:
 
 
 class _Clients:
-    def __init__(self, subject: Subject, reads: list[Call]) -> None:
+    def __init__(self, subject: Subject, reads: Sequence[Request]) -> None:
         self._subject = subject
         self._reads = reads
         self._deals = list(subject.book.deals)
@@ -114,7 +114,7 @@ class _Clients:
         finally:
             self._changing.remove(deal)
 
-    async def _send(self, call: Call, latencies: list[float]) -> Any:
+    async def _send(self, call: Request, latencies: list[float]) -> Any:
         port = self._subject.server.port
         request, sent_at = call.encoded(port), time.perf_counter()
         while self._idle and self._idle[-1][0].at_eof():  # The server closes idle connections.

@@ -7,20 +7,22 @@ import click
 from benchmarks.load import percentile
 from benchmarks.measuring import CONNECTIONS, Figures
 from benchmarks.online import Phase
-from benchmarks.workloads import CONTESTS
+from benchmarks.workloads import CONTESTS, SINGLY
 from countermand.adapters.cli.display import print_table
 
 REBUILD_TARGET = 15
 P99_TARGET = 0.5
 ONLINE_P99_TARGET = 2
+GROWTH_TARGET = 1.5
+MEGABYTES_TARGET = 250
 
 
-def print_load(results: Mapping[str, Sequence[Figures]]) -> None:
+def print_load(results: Mapping[str, Sequence[Figures]], *, on_postgres: bool) -> None:
     rows = []
     for name, (ours, baseline) in results.items():
-        ratio = _at_least(ours.rate / baseline.rate, CONTESTS[name].target)
-        share = ours.p99_seconds / baseline.p99_seconds
-        p99 = f"{share:.2f}x, {_verdict(share <= P99_TARGET)} {P99_TARGET}x"
+        target = CONTESTS[name].target_on_postgres if on_postgres else CONTESTS[name].target
+        ratio = _at_least(ours.rate / baseline.rate, target)
+        p99 = _at_most(ours.p99_seconds / baseline.p99_seconds, target and P99_TARGET)
         rows += [[name, *_cells(ours), ratio, p99], ["  baseline", *_cells(baseline), "", ""]]
     headings = ["calls/s", "p99 ms", "server cpu ms/call", "client cpu", "rate ratio", "p99 ratio"]
     click.echo()
@@ -37,12 +39,35 @@ def print_rebuild(ours: float, baseline: float) -> None:
 
 
 def print_singly(sizes: Sequence[int], results: Mapping[str, Sequence[float]]) -> None:
+    def growth(name: str, times: Sequence[float]) -> str:
+        grows = name in SINGLY and SINGLY[name].grows
+        return _at_most(times[-1] / times[-2], None if grows else GROWTH_TARGET)
+
     click.echo()
     print_table(
-        ["singly", *(f"ms at {size:,}" for size in sizes), "growth"],
+        ["singly", *(f"ms at {size:,} events" for size in sizes), "last step"],
+        [[name, *map(_ms, times), growth(name, times)] for name, times in results.items()],
+    )
+
+
+def print_history(changes: int, new: float, old: float) -> None:
+    click.echo()
+    print_table(
+        ["history", "ms on a new record", f"ms after {changes:,} changes", "ratio"],
+        [["apply_change", _ms(new), _ms(old), _at_most(old / new, GROWTH_TARGET)]],
+    )
+
+
+def print_soak(seconds: float, samples: Sequence[float], peak: float) -> None:
+    click.echo()
+    print_table(
+        [f"soak of {seconds:g} s", "MB after each tenth", "peak"],
         [
-            [name, f"{small * 1000:.2f}", f"{large * 1000:.2f}", f"{large / small:.1f}x"]
-            for name, (small, large) in results.items()
+            [
+                "resident",
+                " ".join(f"{sample:.0f}" for sample in samples),
+                f"{peak:.0f}, {_verdict(peak < MEGABYTES_TARGET)} {MEGABYTES_TARGET}",
+            ]
         ],
     )
 
@@ -66,9 +91,7 @@ def print_online(events: int, quiet: Phase, rebuilding: Phase) -> None:
     click.echo()
     print_table([f"{events:,} events", "seconds", "calls", "failed", *times], rows)
     ratio = percentile(rebuilding.reads, 0.99) / percentile(quiet.reads, 0.99)
-    click.echo(
-        f"Read p99: {ratio:.2f}x, {_verdict(ratio <= ONLINE_P99_TARGET)} {ONLINE_P99_TARGET}x"
-    )
+    click.echo(f"Read p99: {_at_most(ratio, ONLINE_P99_TARGET)}")
 
 
 def _cells(figures: Figures) -> list[str]:
@@ -80,8 +103,16 @@ def _cells(figures: Figures) -> list[str]:
     ]
 
 
-def _at_least(ratio: float, target: int) -> str:
-    return f"{ratio:.2f}x, {_verdict(ratio >= target)} {target}x"
+def _ms(seconds: float) -> str:
+    return f"{seconds * 1000:.2f}"
+
+
+def _at_least(ratio: float, target: float | None) -> str:
+    return f"{ratio:.2f}x" + (f", {_verdict(ratio >= target)} {target}x" if target else "")
+
+
+def _at_most(ratio: float, target: float | None) -> str:
+    return f"{ratio:.2f}x" + (f", {_verdict(ratio <= target)} {target}x" if target else "")
 
 
 def _verdict(is_met: bool) -> str:

@@ -12,16 +12,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.load import HOST
+from benchmarks.places import Place, command
 
 START_TIMEOUT_SECONDS = 60
-# The limiter does all its work, but nothing reaches a limit.
-_ENVIRONMENT = {"COUNTERMAND_LIMIT_SCALE": "1000000"}
 
 
 @dataclass(frozen=True)
 class Server:
     pid: int
     port: int
+    start_up_seconds: float
+
+    def megabytes(self, measure: str = "VmRSS") -> float:
+        """Resident now, or at its peak with VmHWM. NaN where there is no /proc."""
+        try:
+            status = Path(f"/proc/{self.pid}/status").read_text()
+        except OSError:
+            return float("nan")
+        return int(status.partition(f"{measure}:")[2].split()[0]) * 1024 / 1e6
 
     def cpu_seconds(self) -> float:
         """Of all its threads. NaN where there is no /proc."""
@@ -32,31 +40,25 @@ class Server:
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def countermand(folder: Path) -> AbstractContextManager[Server]:
-    return _serving(command(folder, "serve", "--port", "0"), "Signal")
+def countermand(place: Place) -> AbstractContextManager[Server]:
+    return _serving(command("serve", "--port", "0"), place, "Signal")
 
 
-def command(folder: Path, *arguments: str) -> list[str | Path]:
-    return [Path(sys.executable).with_name("countermand"), *arguments, "--data", folder]
-
-
-def environment() -> dict[str, str]:
-    return {k: v for k, v in os.environ.items() if not k.startswith("COUNTERMAND_")} | _ENVIRONMENT
-
-
-def baseline(database: Path) -> AbstractContextManager[Server]:
-    return _serving([sys.executable, "-m", "benchmarks.usual_server", database], "Baseline")
+def baseline(place: Place) -> AbstractContextManager[Server]:
+    module = [sys.executable, "-m", "benchmarks.usual_server"]
+    return _serving([*module, place.folder, place.database_url or ""], place, "Baseline")
 
 
 @contextmanager
-def _serving(command: Sequence[str | Path], title: str) -> Iterator[Server]:
-    with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, text=True) as process:
+def _serving(program: Sequence[str | Path], place: Place, title: str) -> Iterator[Server]:
+    started, environment = time.perf_counter(), place.environment
+    with subprocess.Popen(program, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             announced = (re.match(rf"{title}: .*:(\d+)/mcp", line) for line in process.stdout or ())
             if not (found := next(filter(None, announced), None)):
                 raise RuntimeError(f"{title} did not start.")
             _wait_for(int(found[1]))
-            yield Server(process.pid, int(found[1]))
+            yield Server(process.pid, int(found[1]), time.perf_counter() - started)
         finally:
             process.terminate()
 
@@ -69,4 +71,4 @@ def _wait_for(port: int) -> None:
         except ConnectionRefusedError:
             if time.monotonic() > deadline:
                 raise
-            time.sleep(0.05)
+            time.sleep(0.01)

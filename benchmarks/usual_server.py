@@ -35,4 +35,4 @@ def serve(deals: Deals) -> None:
 
 
 if __name__ == "__main__":
-    serve(Deals(Path(sys.argv[1])))
+    serve(Deals(Path(sys.argv[1]), sys.argv[2]))

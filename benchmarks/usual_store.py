@@ -1,9 +1,10 @@
-"""The baseline's storage: `eventsourcing` on SQLite, used as its documentation shows."""
+"""The baseline's storage: `eventsourcing` on either database, used as its documentation shows."""
 
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 from uuid import NAMESPACE_URL, UUID, uuid5
 
 from eventsourcing.application import Application
@@ -31,14 +32,25 @@ class Deal(Aggregate):
 
 
 class Deals(Application[UUID]):
-    def __init__(self, database: Path) -> None:
-        super().__init__(
-            {"PERSISTENCE_MODULE": "eventsourcing.sqlite", "SQLITE_DBNAME": str(database)}
-        )
+    def __init__(self, file: Path, database_url: str | None) -> None:
+        on_sqlite = {"PERSISTENCE_MODULE": "eventsourcing.sqlite", "SQLITE_DBNAME": str(file)}
+        super().__init__(_on_postgres(database_url) if database_url else on_sqlite)
 
     def fill(self, count: int) -> None:
         for numbers in chunks(range(count), PAGE_SIZE):
             self.save(*(Deal(number, f"Deal {number}", number) for number in numbers))
+
+
+def _on_postgres(database_url: str) -> dict[str, str]:
+    url = urlsplit(database_url)
+    return {
+        "PERSISTENCE_MODULE": "eventsourcing.postgres",
+        "POSTGRES_DBNAME": url.path.lstrip("/"),
+        "POSTGRES_HOST": str(url.hostname),
+        "POSTGRES_PORT": str(url.port),
+        "POSTGRES_USER": str(url.username),
+        "POSTGRES_PASSWORD": str(url.password),
+    }
 
 
 class DealRows(SQLiteTrackingRecorder):

@@ -3,12 +3,12 @@
 import random
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, cycle, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks.book import Book
-from benchmarks.load import Call, Check, drive, tool_call
+from benchmarks.load import Call, Check, Page, Request, drive, tool_call
 from benchmarks.servers import Server
 
 SET_UP_CONNECTIONS = 32
@@ -35,7 +35,7 @@ class Subject:
         return (await drive(self.server.port, calls, SET_UP_CONNECTIONS, SET_UP_SECONDS)).answers
 
 
-Workload = Callable[[Subject, int], Awaitable[list[Call]]]
+Workload = Callable[[Subject, int], Awaitable[Sequence[Request]]]
 """Gives up to that many calls. Whatever it does to prepare them is not timed."""
 
 
@@ -132,9 +132,7 @@ def list_contacts(**arguments: str) -> Workload:
 
 async def list_changes(subject: Subject, wanted: int) -> list[Call]:
     """A full page of one person's changes, each of which can be undone."""
-    token = subject.book.tokens[0]
-    alone = Subject(subject.server, Book(subject.book.folder, [token]), subject.chance)
-    alone.book.deals = subject.book.deals
+    alone = replace(subject, book=replace(subject.book, tokens=subject.book.tokens[:1]))
     made = len(await subject.set_up(await apply_change(alone, PAGE)))
 
     def check(answer: Any) -> bool:
@@ -148,6 +146,37 @@ async def list_tools(subject: Subject, wanted: int) -> list[Call]:
         return "apply_change" in [tool["name"] for tool in answer["tools"]]
 
     return [Call("tools/list", {}, check, subject.book.tokens[0])] * wanted
+
+
+def page(path: str, shows: str) -> Workload:
+    async def workload(subject: Subject, wanted: int) -> list[Page]:
+        return [Page(path, subject.book.session, shows)] * wanted
+
+    return workload
+
+
+async def record_page(subject: Subject, wanted: int) -> list[Page]:
+    picked = subject.chance.choices(list(subject.book.deals.items()), k=wanted)
+    return [Page(f"/records/{id_}", subject.book.session, deal["name"]) for id_, deal in picked]
+
+
+async def timeline(subject: Subject, wanted: int) -> list[Call]:
+    deals = subject.chance.choices(list(subject.book.deals), k=wanted)
+    return subject.calls(
+        "get_timeline", [({"id": id_}, lambda answer: bool(answer["entries"])) for id_ in deals]
+    )
+
+
+async def totals(subject: Subject, wanted: int) -> list[Call]:
+    case = {"group_by": "stage"}, has(total_matching=len(subject.book.deals))
+    return subject.calls("get_pipeline_totals", [case] * wanted)
+
+
+def lists(tool: str, key: str) -> Workload:
+    async def workload(subject: Subject, wanted: int) -> list[Call]:
+        return subject.calls(tool, [({}, lambda answer: bool(answer[key]))] * wanted)
+
+    return workload
 
 
 async def empty_tool(subject: Subject, wanted: int) -> list[Call]:
@@ -169,27 +198,44 @@ class Contest:
     baseline: Workload
     target: int
     """How many times the baseline's rate ours should be."""
+    target_on_postgres: int | None
     calls_a_second: int
     """How many calls to prepare. A server that is faster than this ends its round early."""
 
 
 CONTESTS = {
-    "fetch": Contest(fetch, empty_tool, target=3, calls_a_second=8_000),
-    "apply_change": Contest(apply_change, load_and_save, target=5, calls_a_second=2_500),
+    "fetch": Contest(fetch, empty_tool, 3, None, calls_a_second=10_000),
+    "apply_change": Contest(apply_change, load_and_save, 5, 3, calls_a_second=5_000),
 }
-SINGLY: dict[str, Workload] = {
-    "fetch": fetch,
-    "preview_change": preview_change,
-    "apply_change": apply_change,
-    "undo_change": undo_change,
-    "search, a name": search_rare,
-    "search, a fifth of all": search_common,
-    "list_deals": list_deals(),
-    "list_deals, won": list_deals(status="won"),
-    "list_deals, open by amount": list_deals(status="open", sort_by="amount"),
-    "list_deals, one account": list_deals_of_account,
-    "list_records": list_contacts(),
-    "list_records, by name": list_contacts(sort_by="name"),
-    "list_changes": list_changes,
-    "tools/list": list_tools,
+
+
+class Timed(NamedTuple):
+    workload: Workload
+    grows: bool = False
+    """Whether what it counts or matches grows with the store."""
+
+
+SINGLY = {
+    "fetch": Timed(fetch),
+    "preview_change": Timed(preview_change),
+    "apply_change": Timed(apply_change),
+    "undo_change": Timed(undo_change),
+    "get_timeline": Timed(timeline),
+    "list_changes": Timed(list_changes),
+    "list_change_actions": Timed(lists("list_change_actions", "actions")),
+    "list_workspaces": Timed(lists("list_workspaces", "workspaces")),
+    "tools/list": Timed(list_tools),
+    "list_deals, one account": Timed(list_deals_of_account),
+    "search, a name": Timed(search_rare, grows=True),
+    "search, a fifth of all": Timed(search_common, grows=True),
+    "list_deals": Timed(list_deals(), grows=True),
+    "list_deals, won": Timed(list_deals(status="won"), grows=True),
+    "list_deals, open by amount": Timed(list_deals(status="open", sort_by="amount"), grows=True),
+    "get_pipeline_totals": Timed(totals, grows=True),
+    "list_records": Timed(list_contacts(), grows=True),
+    "list_records, by name": Timed(list_contacts(sort_by="name"), grows=True),
+    "page of a record": Timed(record_page),
+    "page of deals": Timed(page("/lists/deal", "/records/deal:"), grows=True),
+    "page of apps": Timed(page("/settings/apps", "Connected apps")),
+    "page of the admin": Timed(page("/settings/admin", "Seller 1")),
 }

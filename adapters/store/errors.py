@@ -1,5 +1,6 @@
 """What goes wrong with a store, in the same words on either database."""
 
+from countermand.application.ports import PerhapsSaved
 from countermand.domain.refusals import Reason, Refusal
 
 BUSY = "The store is busy."
@@ -17,7 +18,7 @@ class Damaged(Refusal):
         super().__init__(Reason.UNAVAILABLE, f"{what} is damaged.", hint)
 
 
-class CommitInDoubt(Refusal):
+class CommitInDoubt(PerhapsSaved):
     """The commit was sent, and no answer came."""
 
     def __init__(self) -> None:
@@ -28,7 +29,7 @@ class CommitInDoubt(Refusal):
         )
 
 
-class NotYetReadable(Refusal):
+class NotYetReadable(PerhapsSaved):
     def __init__(self) -> None:
         super().__init__(
             Reason.UNAVAILABLE,

@@ -1,21 +1,26 @@
 """Running reads on a pool of workers, each read in a steady snapshot."""
 
 import asyncio
+import logging
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from queue import LifoQueue
-from typing import TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from math import inf
+from threading import Lock
+from typing import Any, NamedTuple, TypeVar
 
-from countermand.adapters.pool import BoundedPool
 from countermand.adapters.store.errors import BUSY
 from countermand.adapters.store.log import Connection, Log
 from countermand.application.ports import View
-from countermand.domain.refusals import unavailable
+from countermand.domain.refusals import Overloaded, unavailable
 from countermand.projections.read_models import Projections, ReadModels
 
 T = TypeVar("T")
 MAX_ATTEMPTS = 3
 MAX_WAITING = 512
+
+logger = logging.getLogger(__name__)
 
 
 class SnapshotLost(BaseException):
@@ -30,6 +35,18 @@ class _View(ReadModels):
         return self.position_within(self.log.head())
 
 
+class _Read(NamedTuple):
+    number: int
+    query: Callable[[View], Any]
+    answer: asyncio.Future[Any]
+
+
+class _Moment(NamedTuple):
+    reads: int
+    """How many had been asked for."""
+    acknowledged: int
+
+
 class Reader:
     """Its connections, which may be one and the same, hold a snapshot from their first query."""
 
@@ -41,14 +58,17 @@ class Reader:
     def begin(self, acknowledged: int) -> View:
         view = _View(self._models, self._projections, acknowledged)
         view.log = self._log
+        self._view, self._acknowledged = view, acknowledged
         return view
 
-    def run(self, query: Callable[[View], T], acknowledged: int) -> T:
+    def run(self, query: Callable[[View], T]) -> T:
+        """In the snapshot that was begun last."""
         for _ in range(MAX_ATTEMPTS):
             try:
-                return query(self.begin(acknowledged))
+                return query(self._view)
             except SnapshotLost:
                 self.end()
+                self.begin(self._acknowledged)
         raise unavailable(BUSY)
 
     def end(self) -> None:
@@ -61,42 +81,86 @@ class Reader:
 
 
 class Readers:
+    """Reads that wait together share a snapshot, which saves each its round trips to begin and end.
+
+    One begun after a read was asked for has every write that was acknowledged before that.
+    """
+
     def __init__(self, readers: Sequence[Reader]) -> None:
-        self._workers = BoundedPool(len(readers), "countermand-read", MAX_WAITING)
-        # The one used last comes first, so a quiet node keeps few connections busy.
-        self._idle: LifoQueue[Reader] = LifoQueue()
-        for reader in readers:
-            self._idle.put(reader)
+        self._readers = readers
+        self._workers = ThreadPoolExecutor(len(readers), "countermand-read")
+        self._room = len(readers) + MAX_WAITING
+        self._asked = _Moment(0, 0)
+        self._waiting: deque[_Read] = deque()
+        self._idle = list(readers)
+        # Or a read could be queued just as the last worker, having found none, goes idle.
+        self._handing_over = Lock()
 
     async def read(self, query: Callable[[View], T], acknowledged: int) -> T:
         return await self.read_on_worker(query, acknowledged)
 
     async def read_on_worker(self, query: Callable[[View], T], acknowledged: int) -> T:
-        answer: Future[T] = Future()
-        self._workers.submit(self._answer, answer, query, acknowledged)
-        return await asyncio.wrap_future(answer)
+        answer: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        with self._handing_over:
+            if not self._room:
+                raise Overloaded
+            self._room -= 1
+            self._asked = _Moment(self._asked.reads + 1, acknowledged)
+            self._waiting.append(_Read(self._asked.reads, query, answer))
+            if self._idle:  # The one used last, so that a quiet node keeps few connections busy.
+                self._workers.submit(self._serve, self._idle.pop())
+        return await answer
 
     def close(self) -> None:
         self._workers.shutdown()
-        while not self._idle.empty():
-            self._idle.get().close()
+        for reader in self._readers:
+            reader.close()
 
-    def _answer(self, answer: Future[T], query: Callable[[View], T], acknowledged: int) -> None:
-        """The caller does not wait for the snapshot to end, which may be a round trip."""
-        if not answer.set_running_or_notify_cancel():
-            return
-        reader = self._idle.get()
+    def _serve(self, reader: Reader) -> None:
+        while read := self._next(or_release=reader):
+            try:
+                self._share_a_snapshot(reader, read)
+            except Exception:
+                logger.exception("A read's snapshot could not be ended")
+
+    def _share_a_snapshot(self, reader: Reader, read: _Read | None) -> None:
+        """The callers do not wait for it to end, which may be a round trip."""
+        asked = self._asked
         try:
-            answer.set_result(reader.run(query, acknowledged))
-        except StopIteration as error:  # An asyncio future cannot hold one, and would never end.
-            answer.set_exception(RuntimeError(f"A read raised {error!r}"))
-        except BaseException as error:
-            answer.set_exception(error)
+            reader.begin(asked.acknowledged)
+            while read and self._answer(reader, read):
+                read = self._next(up_to=asked.reads)
         finally:
-            self._release(reader)
-
-    def _release(self, reader: Reader) -> None:
-        try:
             reader.end()
-        finally:
-            self._idle.put(reader)
+
+    def _answer(self, reader: Reader, read: _Read) -> bool:
+        """False if the read failed, which may have spoilt the snapshot."""
+        result, failure = None, None
+        try:
+            result = None if read.answer.cancelled() else reader.run(read.query)
+        except StopIteration as error:  # An asyncio future cannot hold one, and would never end.
+            failure = RuntimeError(f"A read raised {error!r}")
+        except BaseException as error:
+            failure = error
+        with self._handing_over:
+            self._room += 1
+        with suppress(RuntimeError):  # Its loop has closed, so nobody waits.
+            read.answer.get_loop().call_soon_threadsafe(_settle, read.answer, result, failure)
+        return failure is None
+
+    def _next(self, *, up_to: float = inf, or_release: Reader | None = None) -> _Read | None:
+        with self._handing_over:
+            if self._waiting and self._waiting[0].number <= up_to:
+                return self._waiting.popleft()
+            if or_release:
+                self._idle.append(or_release)
+            return None
+
+
+def _settle(answer: asyncio.Future[Any], result: object, failure: BaseException | None) -> None:
+    if answer.cancelled():
+        return
+    if failure:
+        answer.set_exception(failure)
+    else:
+        answer.set_result(result)

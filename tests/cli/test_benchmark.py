@@ -13,7 +13,7 @@ from benchmarks.workloads import CONTESTS, SINGLY, has
 
 
 def test_every_part_runs():
-    options = ["--records", "100", "--small", "100", "--events", "500", "--seconds", "0.05"]
+    options = ["--records", "100", "--events", "600", "--seconds", "0.05", "--soak-seconds", "0.05"]
     run = subprocess.run(
         [sys.executable, "-m", "benchmarks", *options],
         cwd=Path(__file__).parents[2],
@@ -25,7 +25,8 @@ def test_every_part_runs():
 
     assert run.returncode == 0, run.stderr
     rows = re.findall(r"^(\S.*?)  +\d", run.stdout, re.MULTILINE)
-    assert rows == ["records", *CONTESTS, *SINGLY, "no rebuild", "rebuilding"]
+    last = ["serve, until it listens", "no rebuild", "rebuilding", "resident"]
+    assert rows == ["records", *CONTESTS, "apply_change", *SINGLY, *last]
 
 
 @pytest.mark.parametrize("fault", ["another record", "a refusal", "no token"])
