@@ -1,8 +1,12 @@
+import gc
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
+from litestar import Litestar
 
 from countermand.adapters.cli import pacing
+from countermand.adapters.web import app
 from tests.support.postgres import shared_server
 from tests.support.world import World
 
@@ -37,6 +41,21 @@ def _no_real_database():
         patch.delenv("COUNTERMAND_DATABASE_URL", raising=False)
         patch.delenv("COUNTERMAND_REDIS_URL", raising=False)
         patch.delenv("COUNTERMAND_SECRET_KEYS", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cheap_worlds():
+    """Building the routes is half of a world's cost, and most tests call only /mcp."""
+
+    def when_first_asked(*routes, **options):
+        built = cache(lambda: Litestar(*routes, **options))
+        return lambda *request: built()(*request)
+
+    gc.freeze()
+    gc.set_threshold(20_000)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(app, "Litestar", when_first_asked)
         yield
 
 
