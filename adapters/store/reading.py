@@ -135,7 +135,8 @@ class Readers:
 
     def _answer(self, reader: Reader, read: _Read) -> bool:
         """False if the read failed, which may have spoilt the snapshot."""
-        result, failure = None, None
+        result = None
+        failure: BaseException | None = None
         try:
             result = None if read.answer.cancelled() else reader.run(read.query)
         except StopIteration as error:  # An asyncio future cannot hold one, and would never end.
