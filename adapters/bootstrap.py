@@ -21,7 +21,7 @@ from countermand.application.ports import Clock
 from countermand.domain.access.authority import Authority
 from countermand.domain.access.events import AccessEvent
 from countermand.domain.access.workspaces import Workspace
-from countermand.domain.changes.change import ChangeEvent, KeySpent
+from countermand.domain.changes.change import ChangeEvent, KeySpent, RewindEvent
 from countermand.domain.changes.jobs import JobEvent, PartPlanned
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.leases import JobLeased
@@ -33,7 +33,7 @@ from countermand.projections.read_models import Projections
 
 EVENTS = get_args(
     Write | ChangeEvent | KeySpent | JobEvent | PartPlanned | JobLeased | AccessEvent | ReplayEvent
-) + get_args(ErasureEvent)
+) + get_args(ErasureEvent | RewindEvent)
 COMMAND_LINE = "the command line"
 
 

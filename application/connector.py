@@ -16,6 +16,7 @@ from countermand.domain.access.authority import Authority
 from countermand.domain.access.members import Member
 from countermand.domain.access.needs import Module, Need
 from countermand.domain.access.rates import Rate
+from countermand.domain.changes.actions.rewinding import REWIND
 from countermand.domain.changes.importing.importer import Importer
 from countermand.domain.changes.kinds import PERSON, Kind
 from countermand.domain.changes.plans import AnyAction, InputsT, Plan, Records
@@ -169,7 +170,8 @@ class Connector:
     def __post_init__(self) -> None:
         if not re.fullmatch("[a-z][a-z0-9]*", self.name):
             raise ValueError("A connector's name is one word in lower case.")
-        if len(self.tool_named) < len(self.tools) or len(self.action_named) < len(self.actions):
+        action_names = {action.name for action in self.actions}
+        if len(self.tool_named) < len(self.tools) or len(action_names) < len(self.actions):
             raise ValueError(f"Two of {self.name}'s tools, or two of its actions, share a name.")
         needs = [*(kind.need for kind in self.kinds), *(action.need for action in self.actions)]
         for area in {need.area for need in needs if need.area} - self.areas.keys():
@@ -182,7 +184,7 @@ class Connector:
     @cached_property
     def action_named(self) -> Mapping[str, AnyAction]:
         imports = (importer.action for importer in self.importers)
-        return {action.name: action for action in (*self.actions, *imports)}
+        return {action.name: action for action in (REWIND, *self.actions, *imports)}
 
     @cached_property
     def tool_named(self) -> Mapping[str, AnyTool]:

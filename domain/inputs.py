@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Any, Self, TypeVar, get_args
 
 import msgspec
 from pydantic import (
     AfterValidator,
+    AwareDatetime,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -155,6 +156,12 @@ def _iso_day(given: object) -> object:
     raise ValueError("should be a date written YYYY-MM-DD")
 
 
+def _iso_instant(given: object) -> object:
+    if isinstance(given, datetime) or re.match(r"\d{4}-\d\d-\d\d[T ]", str(given)):
+        return given
+    raise ValueError("should be a time with its offset, such as 2027-01-31T14:00:00Z")
+
+
 def is_email(text: str) -> bool:
     return re.fullmatch(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", text) is not None
 
@@ -180,6 +187,7 @@ Prose = Annotated[str, _trimmed(MAX_TEXT_LENGTH), AfterValidator(printable)]
 EmailAddress = Annotated[Line, AfterValidator(_email)]
 Currency = Annotated[str, AfterValidator(_currency)]
 IsoDay = Annotated[date, BeforeValidator(_iso_day)]
+Instant = Annotated[AwareDatetime, BeforeValidator(_iso_instant)]
 Whole = Annotated[int, BeforeValidator(_whole)]
 Figure = Annotated[
     Decimal,

@@ -19,6 +19,7 @@ from countermand.domain.changes.actions.marking import (
     tags_and_untags,
 )
 from countermand.domain.changes.actions.merging import merges
+from countermand.domain.changes.actions.rewinding import REWIND
 from countermand.domain.changes.cards import Card, Item, ItemStatus, Problem, RecordChange
 from countermand.domain.changes.change import UNDO_WINDOW
 from countermand.domain.changes.conditions import Condition, Grouping, Tally, combined
@@ -83,6 +84,7 @@ __all__ = [
     "MAX_LINE_LENGTH",
     "MINUTE",
     "PERSON",
+    "REWIND",
     "UNDO_WINDOW",
     "Action",
     "Amount",

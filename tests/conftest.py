@@ -21,6 +21,8 @@ ON_BOTH_DATABASES = (
     "tests.importing.test_importing",
     "tests.importing.test_kinds",
     "tests.importing.test_round_trip",
+    "tests.rewind.test_histories",
+    "tests.rewind.test_rules",
     "tests.signal.",
     "tests.store.",
 )

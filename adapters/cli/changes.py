@@ -31,11 +31,14 @@ async def show_ask_apply(
     await _finish_waiting(system)
     preview = await applying.preview(call, action, fields)
     print_card(preview.card)
-    if not preview.card.changes:
-        return
+    if preview.card.changes:
+        await ask_and_apply(system, call, preview.token, yes=yes)
+
+
+async def ask_and_apply(system: System, call: Call, token: str, *, yes: bool) -> None:
     if not yes:
         click.confirm("Apply?", abort=True)
-    receipt = await applying.apply(call, preview.token, claims_job=True)
+    receipt = await applying.apply(call, token, claims_job=True)
     if receipt.status == "queued":
         await _run_job(system, call, receipt.change_id)
     click.echo(f"Applied as {receipt.change_id}")

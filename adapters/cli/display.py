@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import Progress as Bars
 from rich.progress import TaskID
 
-from countermand.domain.changes.cards import Card
+from countermand.domain.changes.cards import Card, RewindReport
 from countermand.domain.text import counted, shorten
 from countermand.projections.projection import Progress
 
@@ -34,7 +34,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         click.echo("  ".join(map(set_cell_size, line, widths)).rstrip())
 
 
-def print_card(card: Card) -> None:
+def print_card(card: Card, whole_report: RewindReport | None = None) -> None:
     for change in card.changes:
         click.secho(f"{change.operation.capitalize()} {plain(change.name)}", bold=True, nl=False)
         click.secho(f"  {change.id}", dim=True)
@@ -54,9 +54,22 @@ def print_card(card: Card) -> None:
                 for totals in (count.totals_before, count.totals)
             )
             click.echo(f"Amounts to {count.operation}: {f'{before} → ' if before else ''}{after}")
+    if report := whole_report or card.rewind:
+        _print_leftovers(report)
     for note in card.notes:
         click.echo(plain(note))
     click.secho(card.summary, bold=True)
+
+
+def _print_leftovers(report: RewindReport) -> None:
+    for left in report.leftovers:
+        what = plain(left.record) if left.record else "all of it"
+        fields = f" ({', '.join(map(plain, left.fields))})" if left.fields else ""
+        click.secho(f"Leave {left.action}: {what}{fields}", bold=True, nl=False)
+        click.secho(f"  {left.change_id}", dim=True)
+        click.echo(f"    {plain(left.why)}")
+    if report.leftovers_not_shown:
+        click.echo(f"… and {report.leftovers_not_shown:,} more, which `countermand rewind` lists.")
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from countermand.adapters.cli.exporting import export
 from countermand.adapters.cli.importing import import_
 from countermand.adapters.cli.members import member
 from countermand.adapters.cli.replaying import log, projections
+from countermand.adapters.cli.rewinding import rewind
 from countermand.adapters.cli.serving import demo, serve
 from countermand.adapters.cli.tokens import token
 from countermand.adapters.cli.workspaces import workspace
@@ -28,6 +29,7 @@ from countermand.adapters.cli.workspaces import workspace
         member,
         projections,
         restore,
+        rewind,
         serve,
         store,
         token,

@@ -1,8 +1,10 @@
 """Connected apps: a person's own connections, on every connector."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from countermand.adapters.pages.consent import consent_in
+from countermand.adapters.pages.rewinding import trails_of
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access.connections import manage, standing_connections
@@ -24,7 +26,7 @@ _DONE = {
 async def apps_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
     user, connectors = visit.user, visit.services.system.connectors
 
-    def query(view: View) -> dict[str, object]:
+    def query(view: View) -> dict[str, Any]:
         standing = standing_connections(view, [user.id], visit.engine.clock())
         return {
             "standing": [found for found in standing if found.connection.connector in connectors],
@@ -33,12 +35,15 @@ async def apps_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse
             },
         }
 
+    listing = await visit.engine.store.read(query)
+    paused = (found.connection for found in listing["standing"] if found.connection.paused_because)
     return visit.page(
         "apps",
         refusal=refusal,
         done=_DONE.get(visit.query.get("done") or ""),
         connectors=connectors,
-        listing=await visit.engine.store.read(query),
+        listing=listing,
+        trails={connection.id: await trails_of(visit, connection) for connection in paused},
     )
 
 

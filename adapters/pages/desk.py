@@ -13,7 +13,7 @@ from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access.workspaces import workspace_of
 from countermand.application.changes.lens import Lens
-from countermand.application.connector import Call
+from countermand.application.connector import Call, Connector
 from countermand.domain.access.authority import Authority
 from countermand.domain.access.needs import Module, Need
 from countermand.domain.access.workspaces import Workspace
@@ -53,7 +53,7 @@ class Desk:
 
 async def desk_in(visit: Visit, workspace: str | None) -> Desk:
     """With no workspace named, the first that is open to them."""
-    desks = await _desks(visit)
+    desks = await desks_of(visit, visit.site.connector)
     for desk in sorted(desks, key=lambda desk: not desk.kinds):
         if workspace in (None, desk.workspace.id):
             return desk
@@ -62,7 +62,8 @@ async def desk_in(visit: Visit, workspace: str | None) -> Desk:
 
 async def desk_of_record(visit: Visit) -> tuple[Desk, Kind, str]:
     """For the record that the path names, which may yet turn out to be hidden."""
-    desks, record_id = await _desks(visit), visit.request.path_params["record"]
+    desks = await desks_of(visit, visit.site.connector)
+    record_id = visit.request.path_params["record"]
     kind = visit.site.connector.kind_named.get(kind_of(record_id))
     if kind and is_id(record_id):
         home = await visit.engine.store.read(partial(workspace_of, record_id))
@@ -79,8 +80,8 @@ def visible_record(lens: Lens, record_id: str) -> Record:
     raise _missing()
 
 
-async def _desks(visit: Visit) -> list[Desk]:
-    user, connector = visit.user, visit.site.connector
+async def desks_of(visit: Visit, connector: Connector) -> list[Desk]:
+    user = visit.user
     memberships = await visit.engine.store.read(lambda view: view.access.memberships(user.id))
     authorities = [
         Authority(workspace, member)

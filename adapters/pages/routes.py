@@ -16,6 +16,7 @@ from countermand.adapters.pages import (
     importing,
     lists,
     records,
+    rewinding,
 )
 from countermand.adapters.pages.visit import SignInNeeded, Visit
 from countermand.adapters.web.forms import MAX_BODY_BYTES, AnyRequest
@@ -48,6 +49,10 @@ _PAGES: list[tuple[Method, str, Page]] = [
     ("POST", importing.CHANGE_PATH, importing.apply_or_undo),
     ("GET", "/settings/apps", apps.apps_page),
     ("POST", "/settings/apps", apps.change_app),
+    ("GET", rewinding.PATH, rewinding.rewind_page),
+    ("POST", rewinding.PATH, rewinding.apply),
+    ("GET", rewinding.CHANGE_PATH, rewinding.change_page),
+    ("POST", rewinding.CHANGE_PATH, rewinding.undo),
     ("GET", "/settings/password", account.password_page),
     ("POST", "/settings/password", account.change_password),
     ("GET", "/settings/admin", admin.admin_page),

@@ -10,10 +10,11 @@ import msgspec
 from msgspec import Struct
 
 from countermand.application.changes.planning import (
+    Planned,
     check_may_make,
     check_versions,
+    plan_action,
     plan_again,
-    plan_with,
     record_change,
 )
 from countermand.application.changes.reader import Reader
@@ -22,13 +23,13 @@ from countermand.application.connector import Call
 from countermand.application.engine import Transaction, new_secret
 from countermand.domain.access.tokens import hash_of
 from countermand.domain.changes import change as changes
-from countermand.domain.changes.cards import Card
+from countermand.domain.changes.actions.rewinding import REWIND
+from countermand.domain.changes.cards import Card, RewindReport
 from countermand.domain.changes.change import PREVIEW_LIFETIME, ChangePreviewed, ChangeQueued
 from countermand.domain.changes.edits import editable_fields, with_edits
 from countermand.domain.changes.jobs import LARGE_CHANGE_WRITES, JobQueued, job_stream
 from countermand.domain.changes.plans import AnyAction
 from countermand.domain.changes.records import RecordCreated
-from countermand.domain.changes.writes import fingerprint
 from countermand.domain.inputs import without_blanks
 from countermand.domain.refusals import refused
 
@@ -47,6 +48,17 @@ def change_of(token: str) -> str:
 
 async def preview(call: Call, action: AnyAction, fields: object) -> Preview:
     """Plans the change and keeps the plan under a token. No record changes."""
+    return (await _preview(call, action, fields))[0]
+
+
+async def preview_rewind(call: Call, fields: object) -> tuple[Preview, RewindReport]:
+    """With the whole report, of which the card may hold only the start."""
+    made, planned = await _preview(call, REWIND, fields)
+    assert planned.rewinding is not None
+    return made, planned.rewinding.report
+
+
+async def _preview(call: Call, action: AnyAction, fields: object) -> tuple[Preview, Planned]:
     call.authority.check(action.need.for_writing())
     inputs = action.inputs.parse(fields)
     if action.intake:
@@ -54,9 +66,9 @@ async def preview(call: Call, action: AnyAction, fields: object) -> Preview:
     token = new_secret(f"{call.connector.name}_pv_")
     change = change_of(token)
 
-    def decide(transaction: Transaction) -> Preview:
+    def decide(transaction: Transaction) -> tuple[Preview, Planned]:
         reader = Reader(transaction, call.lens(transaction.view), change, transaction.now)
-        planned = plan_with(transaction, reader, lambda records: action.plan(inputs, records))
+        planned = plan_action(call, transaction, reader, action, inputs)
         check_may_make(call, action.name, planned.record_ids)
         card = planned.card()
         previewed = ChangePreviewed(
@@ -64,7 +76,7 @@ async def preview(call: Call, action: AnyAction, fields: object) -> Preview:
             hash_of(token),
             inputs.model_dump(mode="json", exclude_unset=True),
             card,
-            fingerprint(planned.writes),
+            planned.fingerprint,
             versions={
                 write.record.id: write.record.version - 1
                 for write in planned.writes
@@ -76,9 +88,9 @@ async def preview(call: Call, action: AnyAction, fields: object) -> Preview:
         transaction.rely_on_nothing()
         transaction.record(change, [previewed])
         expires_at = transaction.now + PREVIEW_LIFETIME
-        return Preview(token, expires_at, action.name, card, editable_fields(action, card))
+        return Preview(token, expires_at, action.name, card, editable_fields(action, card)), planned
 
-    is_long = action.background == "if_large"
+    is_long = action.background == "if_large" or action is REWIND
     return await call.engine.transact(call.actor, decide, toll=call.toll, is_long=is_long)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from countermand.application.ports import View
-from countermand.domain.changes.kinds import CUSTOM_PREFIX
 from countermand.domain.changes.plans import Records
 from countermand.domain.changes.records import kind_of
 from countermand.domain.events import Actor, Recorded
@@ -24,15 +23,9 @@ def blame(
     records: Records,
 ) -> str:
     """One sentence, which quotes people's text."""
-    record, declared = (
-        records.load([record_id]).get(record_id),
-        records.kinds[kind_of(record_id)].declared,
-    )
+    record = records.load([record_id]).get(record_id)
     named = f'"{record.name}"' if record and records.can_see(record) else record_id
-    listed = ", ".join(
-        declared[field].public_name if field in declared else field.removeprefix(CUSTOM_PREFIX)
-        for field in fields
-    )
+    listed = ", ".join(map(records.kinds[kind_of(record_id)].public_name, fields))
     return (
         f"{named} {what}{f' ({listed})' if listed else ''} by {name_of(culprit.actor, view)}"
         f" through {culprit.actor.app}, at {culprit.at:%Y-%m-%d %H:%M} UTC."

@@ -126,9 +126,9 @@ async def _once(
 
 
 def _replay(call: Call, transaction: Transaction, change: Change) -> Made | None:
-    """Nothing, once the change is old or undone: its answer would no longer be true."""
+    """Nothing, once the change is old or taken back: its answer would no longer be true."""
     applied = change.applied
-    if applied is None or change.undone or transaction.now > applied.at + REPLAY_WINDOW:
+    if applied is None or not change.is_intact or transaction.now > applied.at + REPLAY_WINDOW:
         return None
     check_may_make(call, change.action, applied.event.versions)
     events = (recorded.event for recorded in transaction.view.log.at(applied.event.versions))

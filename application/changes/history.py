@@ -32,10 +32,12 @@ MAX_RECORDS_REHEARSED = 20_000
 """For one answer, newest change first."""
 ALWAYS_REHEARSED = 100
 
+Status = Literal["queued", "running", "applied", "failed", "undone", "rewound", "partly_rewound"]
+
 
 class PastChange(Struct, frozen=True, omit_defaults=True):
     change_id: str
-    status: Literal["queued", "running", "applied", "failed", "undone"]
+    status: Status
     action: str
     summary: str
     at: datetime
@@ -75,7 +77,7 @@ def recent_changes(
         rehearsal = Transaction(view, call.actor, call.engine.clock())
         change = visible_change(call, rehearsal, change_id)
         past = described(call, rehearsal, change, detailed, max(room, ALWAYS_REHEARSED))
-        if change.applied and not change.undone and past.can_undo is not None:
+        if change.applied and not change.is_taken_back and past.can_undo is not None:
             room -= len(change.applied.event.versions)
         listed.append(past)
     return Page(listed, page.next_cursor)
@@ -146,9 +148,11 @@ def _may_read(call: Call, ids: Iterable[str]) -> bool:
     return all(call.authority.allows(kind.need) for kind in kinds)
 
 
-def _status(change: Change) -> Literal["applied", "failed", "undone"] | None:
+def _status(change: Change) -> Status | None:
     if change.undone:
         return "undone"
+    if change.rewound:
+        return "rewound" if change.is_taken_back else "partly_rewound"
     if change.applied is None:
         return None
     return "failed" if change.applied.event.failure else "applied"
@@ -162,11 +166,11 @@ def _undoability(
         return False, "It is already undone." if change.undone else STILL_RUNNING
     try:
         check_may_undo(call, change, change.applied.event)
-        if len(change.applied.event.versions) > room:
+        if len(change.applied.event.versions) > room and not change.is_taken_back:
             check_undoable(change.applied, rehearsal.now)
             return None, None
         reader = Reader(rehearsal, call.lens(rehearsal.view), change.id, rehearsal.now)
-        plan_undo(rehearsal, reader, change.applied)
+        plan_undo(call, rehearsal, reader, change)
     except Refusal as refusal:
         if refusal.reason is Reason.UNAVAILABLE:
             raise

@@ -1,16 +1,20 @@
 """Running a plan, checking a preview against today's records, and recording the result."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from countermand.application.changes.blame import blame
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.reader import Reader
+from countermand.application.changes.rewinding import Rewinding, plan_rewind
 from countermand.application.connector import Call
 from countermand.application.engine import Transaction, new_id
 from countermand.domain.access.needs import Need
+from countermand.domain.changes.actions.rewinding import Rewind
 from countermand.domain.changes.batches import apply_batch, preview_batch
 from countermand.domain.changes.cards import Card, Item, card_of
 from countermand.domain.changes.change import (
@@ -22,9 +26,10 @@ from countermand.domain.changes.change import (
     stale,
 )
 from countermand.domain.changes.edits import check_within_card, with_edits
-from countermand.domain.changes.plans import Batch, Plan, Records
+from countermand.domain.changes.plans import AnyAction, Batch, Plan, Records
 from countermand.domain.changes.records import RecordEdited, Write, kind_of
 from countermand.domain.changes.writes import fingerprint, writes_of
+from countermand.domain.inputs import Inputs
 from countermand.domain.refusals import ABOUT_THE_RECORDS, Refusal
 
 Planner = Callable[[Records], Plan | Batch]
@@ -36,6 +41,11 @@ class Planned(Struct, frozen=True):
     plan: Plan
     writes: Sequence[Write]
     items: Sequence[Item] = ()
+    rewinding: Rewinding | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.writes) + (self.rewinding.fingerprint if self.rewinding else "")
 
     @property
     def size(self) -> int:
@@ -48,7 +58,28 @@ class Planned(Struct, frozen=True):
 
     def card(self) -> Card:
         plan = self.plan
-        return card_of(self.writes, self.reader, plan.notes, plan.irreversible, self.items)
+        card = card_of(self.writes, self.reader, plan.notes, plan.irreversible, self.items)
+        if rewinding := self.rewinding:
+            summary, report = rewinding.summary(card.summary), rewinding.report.abridged()
+            return replace(card, summary=summary, rewind=report)
+        return card
+
+
+def plan_action(
+    call: Call,
+    transaction: Transaction,
+    reader: Reader,
+    action: AnyAction,
+    inputs: Inputs,
+    shown: Sequence[Item] = (),
+    skip: Collection[int] | None = None,
+) -> Planned:
+    planned = plan_with(transaction, reader, partial(action.plan, inputs), shown, skip)
+    if not isinstance(inputs, Rewind):
+        return planned
+    rewinding = plan_rewind(call, transaction, reader, inputs, partial(check_may_make, call))
+    plan = replace(planned.plan, notes=[*planned.plan.notes, *rewinding.notes])
+    return Planned(reader, plan, rewinding.writes, rewinding=rewinding)
 
 
 def plan_with(
@@ -86,9 +117,7 @@ def plan_again(
 
     def plan(fields: Mapping[str, Any], skip: Collection[int] | None) -> Planned:
         inputs = action.planned_inputs.parse(fields)
-        return plan_with(
-            transaction, reader, lambda r: action.plan(inputs, r), shown.card.items, skip
-        )
+        return plan_action(call, transaction, reader, action, inputs, shown.card.items, skip)
 
     check_versions(transaction, reader, shown.versions)
     try:
@@ -100,7 +129,7 @@ def plan_again(
     for then, now in zip(shown.card.items, planned.items, strict=True):
         if now.error and not then.error:
             raise stale(f"Something that item {now.index} relied on", now.error.message)
-    if fingerprint(planned.writes) != shown.fingerprint:
+    if planned.fingerprint != shown.fingerprint:
         raise stale(_RELIED_ON)
     check_may_make(call, shown.action, planned.record_ids)
     if not (edits or planned.items):
@@ -120,12 +149,23 @@ def record_change(
 ) -> ChangeApplied:
     reader = planned.reader
     versions = {write.record.id: write.record.version for write in planned.writes}
-    applied = ChangeApplied(action, card or planned.card(), versions, edits or {})
+    rewound = planned.rewinding.rewound if planned.rewinding else {}
+    applied = ChangeApplied(
+        action,
+        card or planned.card(),
+        versions,
+        edits or {},
+        spent_keys=bool(planned.plan.spends),
+        rewound=list(rewound),
+    )
     record_writes(transaction, planned.writes)
     for key in planned.plan.spends:
         transaction.record(key_stream(reader.workspace, key), [KeySpent(reader.change)])
+    for change, event in rewound.items():
+        transaction.record(change, [event])
     transaction.record(reader.change, [applied])
-    transaction.cost = "changes", planned.size
+    # One that has used up its changes must still be able to take them back.
+    transaction.cost = ("undos", 1) if planned.rewinding else ("changes", planned.size)
     return applied
 
 

@@ -29,7 +29,7 @@ async def revise(
         check_may_make(call, action.name, [record_id])
         match [last.event for last in transaction.latest([key])]:
             case [KeySpent(change)] if first := transaction.load(change, changes.evolve):
-                if not first.undone:
+                if first.is_intact:
                     return change
         reader = Reader(transaction, call.lens(transaction.view), new_id("change"), transaction.now)
         check_versions(transaction, reader, {record_id: version})

@@ -2,26 +2,25 @@
 
 from collections.abc import Sequence
 
-from countermand.application.changes.blame import blame
+from countermand.application.changes.culprits import Culprits
 from countermand.application.changes.planning import check_may_make, record_writes
 from countermand.application.changes.reader import Reader
 from countermand.application.changes.receipts import Receipt, undone_receipt
+from countermand.application.changes.standing import standing_writes
 from countermand.application.connector import Call
 from countermand.application.engine import Transaction
-from countermand.application.ports import View
 from countermand.domain.access.needs import Need
 from countermand.domain.changes import change as changes
 from countermand.domain.changes.cards import card_of
 from countermand.domain.changes.change import (
     Change,
     ChangeApplied,
-    ChangeQueued,
+    ChangeReinstated,
+    ChangeRewound,
     ChangeUndone,
-    Moment,
 )
-from countermand.domain.changes.records import RecordEdited, RecordRemoved, Write, is_id
-from countermand.domain.changes.undo import Blocked, check_may_see, check_undoable, undo_writes
-from countermand.domain.events import Recorded
+from countermand.domain.changes.records import Write, is_id
+from countermand.domain.changes.undo import Blocked, check_undoable, undo_writes
 from countermand.domain.refusals import Reason, Refusal, refused
 
 STILL_RUNNING = "The change is still being applied."
@@ -39,10 +38,12 @@ async def undo(call: Call, change_id: str) -> Receipt:
         if first := change.undone:
             return undone_receipt(change.id, applied.event, first.event, first.at)
         reader = Reader(transaction, call.lens(transaction.view), change.id, transaction.now)
-        writes = plan_undo(transaction, reader, applied)
+        writes = plan_undo(call, transaction, reader, change)
         undone = ChangeUndone(change.action, card_of(writes, reader, irreversible=_FINAL))
         record_writes(transaction, writes)
         transaction.record(change.id, [undone])
+        for rewound in applied.event.rewound:
+            transaction.record(rewound, [ChangeReinstated()])
         transaction.cost = "undos", 1
         return undone_receipt(change.id, applied.event, undone, transaction.now)
 
@@ -71,49 +72,37 @@ def check_may_undo(call: Call, change: Change, applied: ChangeApplied) -> None:
 
 
 def plan_undo(
-    transaction: Transaction, reader: Reader, applied: Moment[ChangeApplied]
+    call: Call, transaction: Transaction, reader: Reader, change: Change
 ) -> Sequence[Write]:
-    check_undoable(applied, transaction.now)
-    events = (recorded.event for recorded in transaction.view.log.at(applied.event.versions))
+    """Of a change that was rewound in part, it takes back the rest."""
+    assert change.applied is not None
+    if change.rewound and change.is_taken_back:
+        rewind = change.rewound.event.by
+        raise refused(f"It was already taken back, by the rewind {rewind}.", "Nothing is needed.")
+    check_undoable(change.applied, transaction.now)
+    rewound = change.applied.event.rewound
+    _check_can_reinstate(call, transaction, change.id, rewound)
     try:
-        writes = undo_writes([e for e in events if isinstance(e, Write)], reader, transaction.now)
+        return undo_writes(standing_writes(transaction, change), reader, transaction.now)
     except Blocked as blocked:
-        raise _explain(blocked, transaction.view, reader) from blocked
-    check_may_see(writes, reader)
-    return writes
+        culprits = Culprits(transaction.view, reader)
+        raise culprits.refusal(blocked, of_a_rewind=bool(rewound)) from blocked
 
 
-def _explain(blocked: Blocked, view: View, reader: Reader) -> Refusal:
-    culprit = _culprit(blocked, view)
-    change = culprit.event.change if isinstance(culprit.event, Write) else culprit.stream
-    # A record that went with the undo of its creation cannot come back.
-    can_return = (
-        isinstance(last := culprit.event, RecordRemoved) and last.record.created_by != change
-    )
-    return Refusal(
-        Reason.CHANGE_REFUSED,
-        f"Nothing was undone, because {blocked.record_id} {blocked.what} afterwards.",
-        f"Undo {change} first, or preview a new change."
-        if blocked.by or blocked.fields or can_return
-        else "Preview a new change.",
-        detail=blame(blocked.record_id, blocked.what, blocked.fields, culprit, view, reader),
-    )
-
-
-def _culprit(blocked: Blocked, view: View) -> Recorded:
-    if blocked.by:
-        # A change that is committed in parts has written before it counts as applied.
-        made = (ChangeQueued, ChangeApplied)
-        return next(r for r in view.log.history(blocked.by) if isinstance(r.event, made))
-    (last,) = view.log.latest([blocked.record_id])
-    if not blocked.fields:
-        return last
-    # The field was added to, which its mark counts but does not name.
-    undone: set[str] = set()
-    for version in range(last.version, 1, -1):
-        (recorded,) = view.log.at({blocked.record_id: version})
-        if isinstance(edit := recorded.event, RecordEdited) and blocked.fields[0] in edit.before:
-            if not (edit.undoes or edit.change in undone):
-                return recorded
-            undone.add(edit.change)
-    return last
+def _check_can_reinstate(
+    call: Call, transaction: Transaction, rewind: str, rewound: Sequence[str]
+) -> None:
+    """Undoing a rewind makes its changes again, so each must be as it left them, and allowed."""
+    for last in transaction.latest(rewound) if rewound else ():
+        if isinstance(last.event, ChangeRewound) and last.event.by == rewind:
+            check_may_make(call, last.event.action, ())
+            continue
+        change = transaction.load(last.stream, changes.evolve)
+        assert change is not None
+        check_may_make(call, change.action, ())
+        later = change.rewound.event.by if change.rewound else rewind
+        if change.undone or later != rewind:
+            raise refused(
+                f"Nothing was undone, because more of {change.id} was taken back afterwards.",
+                "Preview a new change." if change.undone else f"Undo {later} first.",
+            )

@@ -6,6 +6,7 @@ from countermand.application.gps.objectives import lateness, standing
 from countermand.application.gps.organizations import ORGANIZATION_TOOLS
 from countermand.application.gps.previewed_tools import PREVIEWED_TOOLS
 from countermand.application.gps.read_tools import READ_TOOLS
+from countermand.application.gps.rewind_tools import REWIND_TOOLS
 from countermand.application.gps.scorecard import SCORECARD
 from countermand.application.gps.write_tools import WRITE_TOOLS
 from countermand.application.kit import Connector
@@ -25,6 +26,7 @@ GPS = Connector(
         *LIST_TOOLS,
         *WRITE_TOOLS,
         *PREVIEWED_TOOLS,
+        *REWIND_TOOLS,
     ],
     dialect=DIALECT,
     rates=RATES,

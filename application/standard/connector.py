@@ -11,6 +11,7 @@ from countermand.application.standard.limits import STANDARD_RATES
 from countermand.application.standard.listing import list_records_tool
 from countermand.application.standard.read_tools import read_tools
 from countermand.application.standard.timeline import TIMELINE
+from countermand.domain.changes.actions.rewinding import REWIND
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.plans import AnyAction
 
@@ -36,4 +37,6 @@ def standard_connector(
     ]
     options.setdefault("dialect", STANDARD_DIALECT)
     options.setdefault("rates", STANDARD_RATES)
-    return Connector(name=name, title=title, kinds=kinds, actions=actions, tools=tools, **options)
+    return Connector(
+        name=name, title=title, kinds=kinds, actions=[*actions, REWIND], tools=tools, **options
+    )

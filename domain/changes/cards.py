@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, Self
+from datetime import datetime
+from typing import Any, Literal, Self, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from countermand.domain.changes.conditions import Tally, combined
 from countermand.domain.changes.fields import Linked
@@ -26,7 +28,9 @@ from countermand.domain.text import Untrusted, counted, fence
 MAX_RECORDS_SHOWN = 25
 SAMPLES_PER_GROUP = 3
 MAX_SAMPLE_BYTES = 20_000
+MAX_LEFTOVER_BYTES = 40_000
 
+T = TypeVar("T")
 Operation = Literal["create", "edit", "remove"]
 _OPERATIONS: dict[type[Write], Operation] = {
     RecordCreated: "create",
@@ -92,6 +96,47 @@ class Count(Struct, frozen=True, omit_defaults=True):
     """Given when an edit changes them."""
 
 
+class TakenBack(Struct, frozen=True, omit_defaults=True):
+    change_id: str
+    at: datetime
+    action: str
+    summary: str
+    record: dict[str, Any] | None = None
+    in_part: bool = False
+
+
+class Leftover(Struct, frozen=True, omit_defaults=True):
+    change_id: str
+    at: datetime
+    action: str
+    summary: str
+    why: Untrusted
+    record: dict[str, Any] | None = None
+    """Where it stays. With none, all of the change does."""
+    fields: list[Untrusted] = []
+    """Given for an edit."""
+
+
+class RewindReport(Struct, frozen=True, omit_defaults=True):
+    """Both lists are newest first."""
+
+    changes: list[TakenBack]
+    leftovers: list[Leftover]
+    changes_not_shown: int = 0
+    leftovers_not_shown: int = 0
+
+    def abridged(self) -> Self:
+        changes = self.changes[:MAX_RECORDS_SHOWN]
+        leftovers = _within_budget(self.leftovers, MAX_LEFTOVER_BYTES)
+        return replace(
+            self,
+            changes=changes,
+            leftovers=leftovers,
+            changes_not_shown=len(self.changes) - len(changes),
+            leftovers_not_shown=len(self.leftovers) - len(leftovers),
+        )
+
+
 class Card(Struct, frozen=True, omit_defaults=True):
     summary: str
     changes: list[RecordChange]
@@ -102,11 +147,15 @@ class Card(Struct, frozen=True, omit_defaults=True):
     notes: list[Untrusted] = []
     items: list[Item] = []
     """What a batch does, or did, with each of its items."""
+    rewind: RewindReport | None = None
 
     def linked_ids(self) -> list[str]:
-        """The records whose names it gives as the values of references."""
+        """The records that it names besides those that it changes."""
         rows = (row for change in self.changes for row in change.fields)
-        values = (value for row in rows for value in (row.before, row.after))
+        values = [value for row in rows for value in (row.before, row.after)]
+        if self.rewind:
+            values += [taken.record for taken in self.rewind.changes]
+            values += [leftover.record for leftover in self.rewind.leftovers]
         links = (link for v in values for link in (v if isinstance(v, list) else [v]))
         return [link["id"] for link in links if isinstance(link, dict) and "name" in link]
 
@@ -120,7 +169,8 @@ def card_of(
 ) -> Card:
     sample = _sample(writes)
     linked = _linked(sample, writes, records)
-    changes = _within_budget([_record_change(write, records.kinds, linked) for write in sample])
+    shown = [_record_change(write, records.kinds, linked) for write in sample]
+    changes = _within_budget(shown, MAX_SAMPLE_BYTES)
     counts = counts_of(writes, records.kinds)
     summary = summary_of(counts, records.kinds)
     return Card(
@@ -197,14 +247,14 @@ def _sample(writes: Sequence[Write]) -> Sequence[Write]:
     return sample
 
 
-def _within_budget(changes: list[RecordChange]) -> list[RecordChange]:
-    """The main record is always shown whole; the others while there is room."""
+def _within_budget(entries: list[T], most_bytes: int) -> list[T]:
+    """The first, such as the main record, is always shown whole; the others while there is room."""
     spent = 0
-    for index, change in enumerate(changes[1:], start=1):
-        spent += len(msgspec.json.encode(change))
-        if spent > MAX_SAMPLE_BYTES:
-            return changes[:index]
-    return changes
+    for index, entry in enumerate(entries[1:], start=1):
+        spent += len(msgspec.json.encode(entry))
+        if spent > most_bytes:
+            return entries[:index]
+    return entries
 
 
 def _linked(sample: Sequence[Write], writes: Sequence[Write], records: Records) -> Linked:

@@ -1,5 +1,7 @@
 """A change's stream: previewed, queued, applied, undone, each at most once and in that order.
 
+Between the last two it may be rewound, and reinstated by the undo of that rewind.
+
 The stream is named after the hash of the preview token, so using a token twice would be writing
 one stream version twice, which the log refuses.
 """
@@ -52,12 +54,29 @@ class ChangeApplied(Event, frozen=True):
     edits: dict[str, Any] = {}
     failure: Problem | None = None
     """Why its job stopped early. `versions` is then what it had written by that time."""
+    spent_keys: bool = False
+    rewound: list[str] = []
+    """If it is a rewind, the changes that it took back, wholly or in part."""
 
 
 class ChangeUndone(Event, frozen=True):
     topic = "change.undone/1"
     action: str
     card: Card
+
+
+class ChangeRewound(Event, frozen=True):
+    topic = "change.rewound/1"
+    action: str
+    by: str
+    left: dict[str, list[str]] = {}
+    """The records on which it still stands; for an edit, with the fields."""
+
+
+class ChangeReinstated(Event, frozen=True):
+    """Its latest rewind was undone."""
+
+    topic = "change.reinstated/1"
 
 
 class KeySpent(Event, frozen=True):
@@ -68,6 +87,7 @@ class KeySpent(Event, frozen=True):
 
 
 ChangeEvent = ChangePreviewed | ChangeQueued | ChangeApplied | ChangeUndone
+RewindEvent = ChangeRewound | ChangeReinstated
 
 
 class Moment(Struct, Generic[EventT], frozen=True):
@@ -84,11 +104,31 @@ class Change(Struct, frozen=True):
     queued: Moment[ChangeQueued] | None = None
     applied: Moment[ChangeApplied] | None = None
     undone: Moment[ChangeUndone] | None = None
+    rewinds: tuple[Moment[ChangeRewound], ...] = ()
+    """Those that stand, oldest first. A later one took what an earlier one had to leave."""
+
+    @property
+    def rewound(self) -> Moment[ChangeRewound] | None:
+        return self.rewinds[-1] if self.rewinds else None
+
+    @property
+    def is_intact(self) -> bool:
+        return not (self.undone or self.rewinds)
+
+    @property
+    def is_taken_back(self) -> bool:
+        """Nothing of it stands."""
+        return bool(self.undone or (self.rewound and not self.rewound.event.left))
+
+    def stands_on(self, record_id: str) -> bool:
+        return not self.undone and (not self.rewound or record_id in self.rewound.event.left)
 
 
 def evolve(change: Change | None, recorded: Recorded) -> Change | None:
     event, at, actor = recorded.event, recorded.at, recorded.actor
-    if not isinstance(event, ChangeEvent):
+    if change and isinstance(event, ChangeReinstated):
+        return replace(change, rewinds=change.rewinds[:-1])
+    if not isinstance(event, ChangeEvent | ChangeRewound):
         return change
     change = change or Change(recorded.stream, event.action, actor)
     match event:
@@ -100,6 +140,8 @@ def evolve(change: Change | None, recorded: Recorded) -> Change | None:
             return replace(change, applied=Moment(event, at, actor))
         case ChangeUndone():
             return replace(change, undone=Moment(event, at, actor))
+        case ChangeRewound():
+            return replace(change, rewinds=(*change.rewinds, Moment(event, at, actor)))
 
 
 def change_id(token_hash: str) -> str:

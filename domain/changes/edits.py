@@ -13,6 +13,8 @@ from countermand.domain.refusals import Refusal, invalid
 
 def editable_fields(action: AnyAction, card: Card) -> list[str]:
     """The action's inputs for which the card's main record shows a new value."""
+    if card.rewind:
+        return []
     shown = [row.field for main in card.changes[:1] for row in main.fields if row.after is not None]
     return [name for name in dict.fromkeys(shown) if name in action.inputs.model_fields]
 

@@ -110,6 +110,11 @@ class Kind:
         """A value with no declaration, custom or since dropped, is treated as people's text."""
         return self.declared.get(name) or (_TAG if name.startswith(TAG_PREFIX) else _CUSTOM)
 
+    def public_name(self, name: str) -> str:
+        """What to call a field in a sentence. A custom field's is people's text."""
+        field = self.declared.get(name)
+        return field.public_name if field else name.removeprefix(CUSTOM_PREFIX)
+
     def show(self, record: Record, linked: Linked, detailed: bool) -> dict[str, Any]:
         """The record as an answer gives it. A field with no value is left out."""
         values = record.values

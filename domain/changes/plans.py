@@ -159,6 +159,8 @@ class Action(Generic[InputsT]):
     """Completes the plan in its job, with results that were not worked out for the card."""
     listed: bool = True
     """Offered by name. One that is not listed serves a command of its own, as import does."""
+    is_separable: bool = False
+    """Each record's write makes sense alone, so a rewind may take back some and leave others."""
 
     intake: Intake | None = None
 

@@ -1,7 +1,7 @@
 """The rules that every set of writes must keep, whether it makes a change or undoes one."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 import msgspec
@@ -24,34 +24,40 @@ MAX_RECORD_BYTES = 60_000
 MAX_FIELDS_PER_RECORD = 250
 
 
-def missing_target(writes: Sequence[Write], records: Records) -> str | None:
-    """The id of a record that these writes would refer to, but that would not be there."""
+def missing_targets(writes: Sequence[Write], records: Records) -> list[tuple[Record, str, str]]:
+    """Each written record that would refer to one that is not there; its field; that one."""
     created = {write.record.id for write in writes if isinstance(write, RecordCreated)}
-    wanted = {
-        target
+    links = [
+        (write.record, field.name, target)
         for write in writes
         if not isinstance(write, RecordRemoved)
         for field in records.kinds[write.record.kind].references
         if isinstance(write, RecordCreated) or field.name in write.before
         for target in field.targets(write.record.get(field.name))
-    } - created
-    there = records.load(wanted).keys() - _removed(writes)
-    return min(wanted - there, default=None)
+        if target not in created
+    ]
+    there = records.load({target for _, _, target in links}).keys() - _removed(writes)
+    return [link for link in links if link[2] not in there]
 
 
-def stranded_referrer(writes: Sequence[Write], records: Records) -> tuple[Record, str, str] | None:
-    """A record that would be left referring to one these writes remove; its field; that one."""
+def missing_target(writes: Sequence[Write], records: Records) -> str | None:
+    return min((target for _, _, target in missing_targets(writes, records)), default=None)
+
+
+def stranded_referrers(
+    writes: Sequence[Write], records: Records
+) -> Iterator[tuple[Record, str, str]]:
+    """Each record that would be left referring to one these writes remove; its field; that one."""
     removed = _removed(writes)
     if not removed:
-        return None
+        return
     rewritten = {write.record.id: write.record for write in writes}
     for referrer in records.referrers(removed):
         if referrer.id not in removed:
             after = rewritten.get(referrer.id, referrer)
             for field in records.kinds[referrer.kind].references:
                 for target in removed.intersection(field.targets(after.get(field.name))):
-                    return referrer, field.name, target
-    return None
+                    yield referrer, field.name, target
 
 
 def _removed(writes: Sequence[Write]) -> set[str]:
@@ -67,7 +73,7 @@ def check_writes(writes: Sequence[Write], records: Records) -> None:
     _check_plan_limits(writes, records)
     if target := missing_target(writes, records):
         raise not_found(kind_of(target))
-    if stranded := stranded_referrer(writes, records):
+    if stranded := next(stranded_referrers(writes, records), None):
         raise Refusal(
             Reason.CHANGE_REFUSED,
             f"It cannot be removed while {stranded[0].id} refers to it.",

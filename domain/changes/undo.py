@@ -1,9 +1,10 @@
 """Undo, derived from a change's own writes. No action has undo code."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from countermand.domain.changes.change import UNDO_WINDOW, ChangeApplied, Moment
@@ -20,7 +21,7 @@ from countermand.domain.changes.records import (
     Write,
     transitions,
 )
-from countermand.domain.changes.rules import missing_target, stranded_referrer
+from countermand.domain.changes.rules import missing_targets, stranded_referrers
 from countermand.domain.changes.writes import edited, next_version, plus
 from countermand.domain.inputs import NUMBER_CEILING
 from countermand.domain.refusals import Reason, Refusal, not_found
@@ -39,6 +40,14 @@ class Blocked(Exception):
         self.fields = fields
 
 
+class Obstacle(Struct, frozen=True):
+    record_id: str
+    """The record whose write has to stay."""
+    cause: Blocked | Refusal
+    fields: Sequence[str] = ()
+    """Given if the write's other fields could go back without these."""
+
+
 def check_undoable(applied: Moment[ChangeApplied], now: datetime) -> None:
     if not applied.event.versions:
         why = "It changed nothing, so there is nothing to undo."
@@ -52,32 +61,37 @@ def check_undoable(applied: Moment[ChangeApplied], now: datetime) -> None:
 
 
 def undo_writes(writes: Sequence[Write], records: Records, now: datetime) -> list[Write]:
-    """The writes that take back all of a change. Raises Blocked if any part has to stay."""
-    current = records.load([write.record.id for write in writes])
-    undoing = [_inverse(write, current.get(write.record.id), now) for write in writes]
-    if stranded := stranded_referrer(undoing, records):
-        referrer, field, target = stranded
-        raise Blocked(
-            referrer.id,
-            f"was made to refer to {target}",
-            by=referrer.mark(field).writer or referrer.created_by,
-        )
-    if missing := missing_target(undoing, records):
-        raise Blocked(missing, "was removed")
-    for write in undoing:
-        _check_consistent(write, records)
-    _check_old_values_fit(undoing, records)
-    _check_old_types_fit(undoing, records)
+    """The writes that take back all of a change. Raises the first cause for any part to stay."""
+    undoing, obstacles = attempt_undo(writes, records, now)
+    if first := next(obstacles, None):
+        raise first.cause
     return undoing
 
 
-def check_may_see(undoing: Sequence[Write], records: Records) -> None:
-    """People may take back their own handover of a record, but not edit one taken from them."""
-    edits = [write.record for write in undoing if isinstance(write, RecordEdited)]
-    current = records.load([after.id for after in edits])
-    for after in edits:
-        if not (records.can_see(current[after.id]) or records.can_see(after)):
-            raise not_found(after.kind, "Ask an admin to undo this change.")
+def attempt_undo(
+    writes: Sequence[Write], records: Records, now: datetime
+) -> tuple[list[Write], Iterator[Obstacle]]:
+    """The writes that would take these back, which are good only if there is no obstacle."""
+    current = records.load([write.record.id for write in writes])
+    undoing, overwritten = [], []
+    for write in writes:
+        try:
+            undoing.append(_inverse(write, current.get(write.record.id), now))
+        except Blocked as blocked:
+            overwritten.append(Obstacle(write.record.id, blocked, blocked.fields))
+    if overwritten:
+        return undoing, iter(overwritten)
+    checks = _broken_links, _inconsistent, _old_values_unfit, _old_types_unfit, _out_of_sight
+    return undoing, (obstacle for check in checks for obstacle in check(undoing, records))
+
+
+def only(write: RecordEdited, fields: Collection[str]) -> RecordEdited:
+    """The edit, as if it had written just these of its fields."""
+    return replace(
+        write,
+        before={name: value for name, value in write.before.items() if name in fields},
+        added={name: amount for name, amount in write.added.items() if name in fields},
+    )
 
 
 def _inverse(write: Write, record: Record | None, now: datetime) -> Write:
@@ -86,7 +100,8 @@ def _inverse(write: Write, record: Record | None, now: datetime) -> Write:
     if record is None:
         raise Blocked(write.record.id, "was removed")
     if isinstance(write, RecordCreated):
-        _check_none(list(record.marks), record)
+        marked = record.marks | write.record.marks
+        _check_none([n for n in marked if record.mark(n) != write.record.mark(n)], record)
         return RecordRemoved(write.change, next_version(record, now))
     _check_none([name for name in write.before if not _stands(write, name, record)], record)
     values = dict(write.before)
@@ -95,15 +110,18 @@ def _inverse(write: Write, record: Record | None, now: datetime) -> Write:
         values[name] = total = plus(record.get(name), -Decimal(amount))
         if abs(Decimal(total)) >= NUMBER_CEILING:
             raise Blocked(record.id, "was changed", fields=[name])
-        marks[name] = record.mark(name).with_additions(-1)
+        counted = write.record.mark(name).additions - marks[name].additions
+        marks[name] = record.mark(name).with_additions(-counted)
     return replace(edited(record, values, marks, write.change, now), undoes=True)
 
 
 def _stands(write: RecordEdited, field: str, record: Record) -> bool:
     """An addition stands until the field is next set; a setting, until any other write."""
+    left, mark = write.record.mark(field), record.mark(field)
     if field in write.added:
-        return record.mark(field).writer == write.record.mark(field).writer
-    return record.mark(field) == Mark(write.change)
+        return mark.writer == left.writer
+    # Only a rewind leaves a mark that counts additions, and others could make up the same count.
+    return mark == left and (not left.additions or record.get(field) == write.record.get(field))
 
 
 def _check_none(changed_since: Sequence[str], record: Record) -> None:
@@ -114,7 +132,31 @@ def _check_none(changed_since: Sequence[str], record: Record) -> None:
         raise Blocked(record.id, "was changed", by=by, fields=fields)
 
 
-def _check_old_values_fit(undoing: Sequence[Write], records: Records) -> None:
+def _broken_links(undoing: Sequence[Write], records: Records) -> Iterator[Obstacle]:
+    for referrer, field, target in stranded_referrers(undoing, records):
+        by = referrer.mark(field).writer or referrer.created_by
+        yield Obstacle(target, Blocked(referrer.id, f"was made to refer to {target}", by=by))
+    for referrer, field, target in missing_targets(undoing, records):
+        yield Obstacle(referrer.id, Blocked(target, "was removed"), [field])
+
+
+def _inconsistent(undoing: Sequence[Write], records: Records) -> Iterator[Obstacle]:
+    """Old values in some fields may not go with later ones in others."""
+    for edit in _edits(undoing):
+        record, kind = edit.record, records.kinds[edit.record.kind]
+        try:
+            if kind.guard:
+                kind.guard(record, edit.before)
+        except Refusal as refusal:
+            yield Obstacle(record.id, refusal)
+        try:
+            if kind.check:
+                kind.check(record)
+        except Refusal:
+            yield Obstacle(record.id, Blocked(record.id, "was changed to fit the new values"))
+
+
+def _old_values_unfit(undoing: Sequence[Write], records: Records) -> Iterator[Obstacle]:
     """A custom field may have been given a type since. One undone with its values is no bar."""
     undone = {write.record.id for write in undoing}
     kinds = (records.kinds[name] for name in {write.record.kind for write in undoing})
@@ -126,31 +168,29 @@ def _check_old_values_fit(undoing: Sequence[Write], records: Records) -> None:
             typed = defined.get(field)
             if value and typed and typed.id not in undone and not fits(value, typed):
                 by = typed.mark("options").writer or typed.mark("type").writer or typed.created_by
-                raise Blocked(typed.id, "was given a stricter type", by=by)
+                blocked = Blocked(typed.id, "was given a stricter type", by=by)
+                yield Obstacle(write.record.id, blocked, [field])
 
 
-def _check_old_types_fit(undoing: Sequence[Write], records: Records) -> None:
+def _old_types_unfit(undoing: Sequence[Write], records: Records) -> Iterator[Obstacle]:
     undone = {write.record.id for write in undoing}
-    for write in undoing:
-        typed = write.record
-        if typed.kind != CUSTOM_FIELD.name or not isinstance(write, RecordEdited):
-            continue
+    for typed in (edit.record for edit in _edits(undoing) if edit.record.kind == CUSTOM_FIELD.name):
         kind, field = records.kinds[typed.values["applies_to"]], custom_field(typed.name)
         for holder in records.matching(kind, [Condition(field, "not_empty")], archived=True):
-            if holder.id not in undone and not fits(holder.values[field], typed):
+            if holder.id not in undone and (value := holder.get(field)) and not fits(value, typed):
                 by = holder.mark(field).writer or holder.created_by
-                raise Blocked(holder.id, "was given a value of another type", by=by)
+                blocked = Blocked(holder.id, "was given a value of another type", by=by)
+                yield Obstacle(typed.id, blocked)
 
 
-def _check_consistent(undoing: Write, records: Records) -> None:
-    """Old values in some fields may not go with later ones in others."""
-    if not isinstance(undoing, RecordEdited):
-        return
-    kind = records.kinds[undoing.record.kind]
-    if kind.guard:
-        kind.guard(undoing.record, undoing.before)
-    if kind.check:
-        try:
-            kind.check(undoing.record)
-        except Refusal as refusal:
-            raise Blocked(undoing.record.id, "was changed to fit the new values") from refusal
+def _out_of_sight(undoing: Sequence[Write], records: Records) -> Iterator[Obstacle]:
+    """People may take back their own handover of a record, but not edit one taken from them."""
+    edited_to = [edit.record for edit in _edits(undoing)]
+    current = records.load([after.id for after in edited_to])
+    for after in edited_to:
+        if not (records.can_see(current[after.id]) or records.can_see(after)):
+            yield Obstacle(after.id, not_found(after.kind, "Ask an admin to undo this change."))
+
+
+def _edits(writes: Sequence[Write]) -> Iterator[RecordEdited]:
+    return (write for write in writes if isinstance(write, RecordEdited))

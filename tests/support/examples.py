@@ -84,6 +84,7 @@ ACTION_EXAMPLES = {
     "define_custom_field": {"applies_to": "deal", "name": "Seats", "type": "number"},
     "import_records": {"kind": "deal", "csv": "name,account,tags\nNew,Seed,Hot\n"},
     "create_sales_report": {},
+    "rewind_changes": {"person": "me"},
     "create_call_off": {"name": "New", "deal": "Seed"},
     "update_call_off": {"call_off": "Seed", "amount": 5},
     "invoice_call_off": {"call_off": "Seed", "invoice_number": "7"},
@@ -124,6 +125,7 @@ PREVIEW_TOOLS = {
     "preview_org_chart_positions": "create_org_chart_positions",
     "preview_timesheet_entries": "fill_timesheet",
     "preview_strategy_template": "apply_strategy_template",
+    "preview_rewind": "rewind_changes",
     "preview_objective_sync": "set_objective_sync",
 }
 

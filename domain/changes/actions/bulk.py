@@ -79,7 +79,7 @@ def bulk_updates(kinds: Sequence[Kind]) -> Action[Any]:
     description = (
         f"Change all the records that pass some filters, up to {MAX_BULK_RECORDS:,}, as one change."
     )
-    return Action("bulk_update", description, inputs, plan, works_on=kinds)
+    return Action("bulk_update", description, inputs, plan, works_on=kinds, is_separable=True)
 
 
 def check_size(count: int, hint: str) -> None:

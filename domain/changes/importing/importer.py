@@ -57,7 +57,14 @@ class Importer:
         plural = self.kind.plural
         name, description = re.sub(r"\W", "_", f"import {plural}"), f"Import a table of {plural}."
         return Action(
-            name, description, Import, self.plan, need=need, background="if_large", listed=False
+            name,
+            description,
+            Import,
+            self.plan,
+            need=need,
+            background="if_large",
+            listed=False,
+            is_separable=True,
         )
 
     def without_skipped(self, inputs: Import) -> Import:

@@ -70,6 +70,7 @@ def imports(importers: Sequence[Importer]) -> Action[Any]:
         plan,
         need=Need(admin=True),
         background="if_large",
+        is_separable=True,
         works_on=kinds,
         intake=Intake(read, ImportOfKind),
     )

@@ -1,0 +1,175 @@
+"""Rewind: choose whose changes and when, read the preview, apply it, and undo that."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from countermand.adapters.pages import showing
+from countermand.adapters.pages.desk import Desk, desks_of
+from countermand.adapters.pages.visit import Visit
+from countermand.adapters.web.replies import AnyResponse
+from countermand.application.access.connections import connections_reaching
+from countermand.application.changes import applying, undoing
+from countermand.application.changes.history import past_change
+from countermand.application.changes.window import calls_to_rewind, latest_changes
+from countermand.application.connector import Call
+from countermand.application.ports import View
+from countermand.domain.access.connections import Connection, ConnectionPaused
+from countermand.domain.access.needs import Need
+from countermand.domain.changes.actions.rewinding import REWIND, Rewind
+from countermand.domain.changes.change import unknown_change
+from countermand.domain.events import Recorded
+from countermand.domain.refusals import Refusal, invalid, not_found
+
+PATH = "/settings/rewind"
+CHANGE_PATH = "/settings/rewind/change"
+_WHO = ("connection", "person", "app")
+_WHEN = ("since", "until")
+_LATEST_SHOWN = 10
+_BEFORE_A_PAUSE = timedelta(days=1)
+"""The longest span over which a connection's changes count towards pausing it."""
+
+
+class Trail(NamedTuple):
+    """What a paused connection did in one workspace."""
+
+    workspace: str
+    changes: Sequence[Recorded]
+    has_more: bool
+    rewind_url: str
+
+
+async def rewind_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
+    desks = await _desks(visit)
+    chosen: dict[str, Any] = {name: visit.query.get(name) for name in _WHO}
+    active: list[Desk] = []
+    preview = report = None
+    try:
+        chosen |= {name: _instant(name, visit.query.get(name)) for name in _WHEN}
+        if is_asked := any(chosen[name] for name in _WHO):
+            active = await _with_changes(visit, desks, Rewind.parse(chosen))
+        desk = _named(visit, [*active, *desks])
+        if is_asked:
+            preview, report = await applying.preview_rewind(desk.call, chosen)
+    except Refusal as error:
+        desk, refusal = _named(visit, [*active, *desks]), error
+    return _page(
+        desk,
+        "rewind",
+        refusal,
+        chosen=chosen,
+        preview=preview,
+        report=report,
+        target=_url(PATH, desk, chosen),
+        elsewhere=[(one.call, _url(PATH, one, chosen)) for one in active if one is not desk],
+        **await visit.engine.store.read(lambda view: _choices(desk.call, view)),
+    )
+
+
+async def apply(visit: Visit) -> AnyResponse:
+    desk = _named(visit, await _desks(visit))
+    try:
+        receipt = await applying.apply(desk.call, visit.form.require("token"))
+    except Refusal as refusal:
+        return await rewind_page(visit, refusal)
+    return visit.redirect(_url(CHANGE_PATH, desk, {"id": receipt.change_id}))
+
+
+async def change_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
+    desk, change_id = _named(visit, await _desks(visit)), visit.query.require("id")
+    call = desk.call
+    change = await call.read(lambda lens: past_change(call, lens.view, change_id, detailed=True))
+    if change.action != REWIND.name:
+        raise unknown_change()
+    return _page(desk, "rewind_change", refusal, change=change)
+
+
+async def undo(visit: Visit) -> AnyResponse:
+    desk = _named(visit, await _desks(visit))
+    try:
+        await undoing.undo(desk.call, visit.query.require("id"))
+    except Refusal as refusal:
+        return await change_page(visit, refusal)
+    return visit.redirect(visit.address)
+
+
+async def trails_of(visit: Visit, paused: Connection) -> list[Trail]:
+    """Of the day before its pause."""
+    desks = await desks_of(visit, visit.services.system.connectors[paused.connector])
+
+    def query(view: View) -> list[Trail]:
+        history = reversed(view.log.history(paused.id))
+        pause = next(found for found in history if isinstance(found.event, ConnectionPaused))
+        chosen = {"connection": paused.id, "since": pause.at - _BEFORE_A_PAUSE}
+        asked, most = Rewind.parse(chosen), _LATEST_SHOWN
+        return [
+            Trail(desk.workspace.name, made[:most], len(made) > most, _url(PATH, desk, chosen))
+            for desk in desks
+            if (made := latest_changes(desk.call, view, asked, most + 1))
+        ]
+
+    return await visit.engine.store.read(query)
+
+
+async def _desks(visit: Visit) -> list[Desk]:
+    """Connected apps lists every connector's connections, so this serves every connector too."""
+    own = visit.site.connector
+    connectors = sorted(visit.services.system.connectors.values(), key=lambda c: c is not own)
+    return [desk for connector in connectors for desk in await desks_of(visit, connector)]
+
+
+def _named(visit: Visit, desks: Sequence[Desk]) -> Desk:
+    workspace, connector = visit.query.get("workspace"), visit.query.get("connector")
+    for desk in desks:
+        if workspace in (None, desk.workspace.id) and connector in (None, desk.call.connector.name):
+            return desk
+    raise not_found("workspace", "Choose one of yours.")
+
+
+async def _with_changes(visit: Visit, desks: Sequence[Desk], asked: Rewind) -> list[Desk]:
+    calls = await visit.engine.store.read(partial(calls_to_rewind, [d.call for d in desks], asked))
+    return [desk for desk in desks if any(desk.call is call for call in calls)]
+
+
+def _choices(call: Call, view: View) -> dict[str, Any]:
+    authority = call.authority
+    members = [
+        member
+        for member in view.access.members(authority.workspace.id)
+        if member.user == call.actor.user or authority.allows(Need(admin=True))
+    ]
+    return {
+        "people": view.access.users([member.user for member in members]),
+        "standing": connections_reaching(view, members, call.engine.clock()),
+    }
+
+
+def _instant(name: str, given: str | None) -> datetime | None:
+    """The page's times are in UTC."""
+    try:
+        moment = datetime.fromisoformat(given) if given else None
+        return moment and moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise invalid(name, "should be a date and a time") from None
+
+
+def _url(path: str, desk: Desk, query: Mapping[str, Any]) -> str:
+    place = {"workspace": desk.workspace.id, "connector": desk.call.connector.name}
+    given = {n: v.isoformat() if isinstance(v, datetime) else v for n, v in query.items() if v}
+    return f"{path}?{urlencode(place | given)}"
+
+
+def _page(desk: Desk, template: str, refusal: Refusal | None, **context: Any) -> AnyResponse:
+    connector = desk.call.connector
+    return desk.visit.page(
+        template,
+        refusal=refusal,
+        showing=showing,
+        workspace=desk.workspace,
+        connector=connector,
+        connectors=desk.visit.services.system.connectors,
+        has_no_links=connector is not desk.visit.site.connector,
+        **context,
+    )
