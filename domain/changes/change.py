@@ -67,6 +67,7 @@ class ChangeUndone(Event, frozen=True):
 
 class ChangeRewound(Event, frozen=True):
     topic = "change.rewound/1"
+    is_bookkeeping = True
     action: str
     by: str
     left: dict[str, list[str]] = {}
@@ -77,6 +78,7 @@ class ChangeReinstated(Event, frozen=True):
     """Its latest rewind was undone."""
 
     topic = "change.reinstated/1"
+    is_bookkeeping = True
 
 
 class KeySpent(Event, frozen=True):

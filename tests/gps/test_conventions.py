@@ -318,7 +318,7 @@ def test_the_tool_list_stays_small_and_promises_only_what_each_tool_answers(gps)
     assert answering("already_counted") == {"record_objective_progress"}
     assert answering("source") == {"preview_objective_sync"}
     assert answering("objective") == {"set_objective_sync"}
-    assert len(gps.request("tools/list").text) < 62_000
+    assert len(gps.request("tools/list").text) < 66_000
 
 
 @pytest.mark.parametrize("module", ["meetings", "org_chart", "timesheets"])

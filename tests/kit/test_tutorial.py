@@ -78,8 +78,9 @@ def test_a_plan_or_a_module_that_an_action_needs_is_asked_of_the_workspace(make_
     assistant = world.connect(connector="notes")
     world.configure(plan="launch")
 
-    assert assistant.call("list_change_actions")["actions"] == []
+    offered = assistant.call("list_change_actions")["actions"]
+    assert [action["name"] for action in offered] == ["rewind_changes"]
     assistant.refused("plan_feature", "preview_change", action="create_note", fields={})
     assistant.refused("module_disabled", "preview_change", action="update_note", fields={})
     world.configure(plan="drive", modules={"notes.extra": True})
-    assert len(assistant.call("list_change_actions")["actions"]) == 2
+    assert len(assistant.call("list_change_actions")["actions"]) == 3

@@ -81,7 +81,11 @@ def check_history(world, person, bot, random):
             call = bot if random.random() < share_of_bot else person
             change_id = story.step(lambda a, f, c=call: change(world, c, a, **f).change_id)
             made += [change_id] * (call is bot)
-            if random.random() < 0.1 and can_undo(target := random.choice(list(story.writes))):
+            # Undoing an old creation could leave a later edit with nothing to go back to.
+            edits = [
+                c for c, made in story.writes.items() if all(w.record.version > 1 for w in made)
+            ]
+            if random.random() < 0.15 and can_undo(target := random.choice([*edits, change_id])):
                 del story.writes[target]
         return made
 
