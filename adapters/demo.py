@@ -80,11 +80,11 @@ async def _first_admin(system: System, password_hash: str) -> User:
     admin = NewMember(email=EMAIL, name="Demo Admin", role="admin")
     member = await add_member(engine, operator(workspace.id), admin, password_hash)
     for connector in () if existing else connectors:
-        await _add_samples(system, connector, workspace, member)
+        await add_samples(system, connector, workspace, member)
     return await system.store.read(lambda view: view.access.users([member.user])[member.user])
 
 
-async def _add_samples(
+async def add_samples(
     system: System, connector: Connector, workspace: Workspace, member: Member
 ) -> None:
     if (sample_data := connector.sample_data) is None:

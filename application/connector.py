@@ -11,7 +11,9 @@ from countermand.application.access.callers import Caller
 from countermand.application.changes.lens import Lens
 from countermand.application.engine import Engine, Toll, Transaction
 from countermand.application.ports import View
+from countermand.application.prompts import Prompt
 from countermand.application.sources import Source
+from countermand.application.widgets import Widget
 from countermand.domain.access.authority import Authority
 from countermand.domain.access.members import Member
 from countermand.domain.access.needs import Module, Need
@@ -63,6 +65,9 @@ class Call:
 
     def url_of(self, record_id: str) -> str:
         return f"{self.origin}/records/{record_id}"
+
+    def url_of_list(self, kind: Kind) -> str:
+        return f"{self.origin}/lists/{kind.name}?workspace={self.authority.workspace.id}"
 
     def lens(self, view: View) -> Lens:
         return Lens(view, self.authority, self.engine.kinds)
@@ -164,6 +169,8 @@ class Connector:
     """What the demo adds to those."""
     importers: Sequence[Importer] = ()
     """The kinds that can be imported from a file."""
+    prompts: Sequence[Prompt] = ()
+    widgets: Sequence[Widget] = ()
     port_offset: int | None = None
     """Its port, counted from the server's first. Connectors with none follow those with one."""
 
@@ -176,6 +183,22 @@ class Connector:
         needs = [*(kind.need for kind in self.kinds), *(action.need for action in self.actions)]
         for area in {need.area for need in needs if need.area} - self.areas.keys():
             raise ValueError(f"{self.name} uses the area {area}, which is not among its areas.")
+        self._check_prompts_and_widgets()
+
+    def _check_prompts_and_widgets(self) -> None:
+        linked = [tool for widget in self.widgets for tool in widget.tools]
+        called = [tool for widget in self.widgets for tool in widget.calls]
+        tools = {*linked, *called, *(tool for prompt in self.prompts for tool in prompt.tools)}
+        actions = {action for prompt in self.prompts for action in prompt.actions}
+        for name in (tools - self.tool_named.keys()) | (actions - self.action_named.keys()):
+            raise ValueError(f"A prompt or a widget names {name}, which {self.name} lacks.")
+        for clash, names in {
+            "Two prompts are called": [prompt.name for prompt in self.prompts],
+            "Two widgets are": [widget.contract(self.name) for widget in self.widgets],
+            "Two widgets draw": linked,
+        }.items():
+            for name in {name for name in names if names.count(name) > 1}:
+                raise ValueError(f"{clash} {name}.")
 
     @cached_property
     def kind_named(self) -> Mapping[str, Kind]:

@@ -20,6 +20,8 @@ from countermand.application.connector import (
 from countermand.application.engine import Engine
 from countermand.application.faults import report
 from countermand.application.limiter import Limiter
+from countermand.application.offering import is_shown
+from countermand.application.widgets import WithExtras
 from countermand.domain.access.authority import Authority, refusal_for
 from countermand.domain.inputs import Inputs
 from countermand.domain.refusals import Reason, Refusal
@@ -32,6 +34,8 @@ _NOT_THE_CALLERS_FAULT = (Reason.UNAVAILABLE, Reason.CONNECTION_PAUSED)
 class Answer(Struct, frozen=True):
     json: str
     refusal: Refusal | None = None
+    extras: str | None = None
+    """JSON for the tool's widget alone."""
 
 
 class Gateway:
@@ -47,11 +51,11 @@ class Gateway:
 
     def tools_for(self, caller: Caller) -> list[AnyTool]:
         """The tools that the caller could use in at least one workspace."""
-        return [tool for tool in self.connector.tools if _is_shown(tool, caller)]
+        return [tool for tool in self.connector.tools if is_shown(tool, caller)]
 
     async def call(self, caller: Caller, tool: AnyTool, arguments: object) -> Answer:
         try:
-            return Answer(await self._watched(caller, tool, arguments))
+            return await self._watched(caller, tool, arguments)
         except Refusal as refusal:
             return self.refuse(refusal)
         except Exception as error:
@@ -62,12 +66,15 @@ class Gateway:
     def refuse(self, refusal: Refusal) -> Answer:
         return Answer(self._encode(self.connector.dialect.refusal(refusal)), refusal)
 
-    async def _watched(self, caller: Caller, tool: AnyTool, arguments: object) -> str:
+    async def _watched(self, caller: Caller, tool: AnyTool, arguments: object) -> Answer:
         """Counts refusals towards the automatic pause."""
         if why := caller.connection.paused_because:
             raise paused(why)
         try:
-            return _within_size(tool, self._encode(await self._run(caller, tool, arguments)))
+            answer, extras = await self._run(caller, tool, arguments), None
+            if type(answer) is WithExtras:
+                answer, extras = answer.answer, self._encode(answer.extras)
+            return Answer(_within_size(tool, self._encode(answer)), extras=extras)
         except Refusal as refusal:
             if refusal.reason not in _NOT_THE_CALLERS_FAULT:
                 await self._meter(caller, caller.usual_authority).take("errors")
@@ -76,7 +83,7 @@ class Gateway:
     async def _run(self, caller: Caller, tool: AnyTool, arguments: object) -> Any:
         if isinstance(tool, ConnectionTool):
             await self._meter(caller, caller.usual_authority).take("calls")
-            if not _is_shown(tool, caller):
+            if not is_shown(tool, caller):
                 raise refusal_for(Reason.PERMISSION_DENIED)
             calls = [self._call_in(caller, authority) for authority in caller.authorities.values()]
             return await tool.run(Reach(caller, calls), tool.inputs.parse(arguments))
@@ -119,12 +126,6 @@ class Gateway:
                 self.engine, self._limiter, rates, caller.connection, workspace, caller.largest_plan
             )
         return caller.meters[key]
-
-
-def _is_shown(tool: AnyTool, caller: Caller) -> bool:
-    if isinstance(tool, ConnectionTool):
-        return tool.shown_to is None or tool.shown_to(caller)
-    return any(authority.allows(tool.full_need) for authority in caller.authorities.values())
 
 
 def _within_size(tool: AnyTool, json: str) -> str:

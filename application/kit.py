@@ -27,6 +27,7 @@ from countermand.application.connector import (
     Tool,
     ToolKind,
 )
+from countermand.application.prompts import Prompt
 from countermand.application.sources import Question, Reading, Source
 from countermand.application.standard.connector import standard_connector
 from countermand.application.standard.conventions import (
@@ -42,9 +43,12 @@ from countermand.application.standard.listing import (
     named_filters,
     selected,
 )
+from countermand.application.standard.widgets import CARD_FILES
+from countermand.application.widgets import Widget, WithExtras
 from countermand.domain.changes.conditions import Condition
 
 __all__ = [
+    "CARD_FILES",
     "FENCE_NOTE",
     "AnyTool",
     "Call",
@@ -64,6 +68,7 @@ __all__ = [
     "Paged",
     "Pager",
     "PastChange",
+    "Prompt",
     "Question",
     "Reach",
     "Reading",
@@ -73,6 +78,8 @@ __all__ = [
     "Source",
     "Tool",
     "ToolKind",
+    "Widget",
+    "WithExtras",
     "by_range",
     "by_references",
     "change_of",

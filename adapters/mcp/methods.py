@@ -7,23 +7,20 @@ from msgspec import Raw
 
 from countermand import __version__
 from countermand.adapters.mcp import wire
+from countermand.adapters.mcp.prompts import describe_prompt, get_prompt
+from countermand.adapters.mcp.widgets import Widgets
 from countermand.adapters.mcp.wire import ProtocolError, Request
 from countermand.adapters.monitoring.metrics import Metrics
 from countermand.adapters.web.site import Site
 from countermand.application.access.callers import Caller
 from countermand.application.connector import AnyTool, Dialect
 from countermand.application.gateway import Gateway
+from countermand.application.offering import prompts_for, widgets_for
 from countermand.application.schemas import input_schema, output_schema
 from countermand.domain.refusals import Reason, Refusal
 
 Result = dict[str, Any]
 
-_CAPABILITIES: Result = {"tools": {}, "prompts": {}}
-_EMPTY_LISTS = {
-    "prompts/list": "prompts",
-    "resources/list": "resources",
-    "resources/templates/list": "resourceTemplates",
-}
 # What a connection is shown can shrink at any moment, so no list may be kept or shared.
 _UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 
@@ -34,20 +31,17 @@ class Methods:
         self._gateway = gateway
         self._site = site
         self._connector = gateway.connector
+        self._widgets = Widgets(gateway.connector)
         self._info = {"name": site.slug, "title": site.title, "version": __version__}
 
     async def answer(self, request: Request, caller: Caller, limited: Refusal | None) -> Result:
         """`limited` is set when the caller's address is past its ceiling."""
         if request.method == "tools/call":
             result = await self._call_tool(request.params, caller, limited)
-        elif not request.is_modern:
-            return (
-                self._handshake(request) if _is_handshake(request) else self._list(request, caller)
-            )
-        elif request.method == "server/discover":
-            result = {"supportedVersions": [wire.MODERN], "capabilities": _CAPABILITIES} | _UNCACHED
+        elif request.method == "prompts/get":
+            result = get_prompt(prompts_for(self._connector, caller), request.params)
         else:
-            result = self._list(request, caller) | _UNCACHED
+            result = self._look_up(request, caller) | (_UNCACHED if request.is_modern else {})
         if request.is_modern:
             result["resultType"] = "complete"
             result.setdefault("_meta", {})["io.modelcontextprotocol/serverInfo"] = self._info
@@ -70,32 +64,54 @@ class Methods:
             "structuredContent": Raw(answer.json),
             "isError": answer.refusal is not None,
         }
-        if answer.refusal and answer.refusal.reason is Reason.INSUFFICIENT_SCOPE:
+        if answer.refusal is None:
+            if payload := self._widgets.payload(tool.name, answer.extras):
+                result["_meta"] = {"widget": payload}
+        elif answer.refusal.reason is Reason.INSUFFICIENT_SCOPE:
             # ChatGPT reads this, and offers the person a reconnect with more access.
             challenge = self._site.challenge("insufficient_scope", answer.refusal.message)
             result["_meta"] = {"mcp/www_authenticate": [challenge]}
         return result
 
-    def _handshake(self, request: Request) -> Result:
-        if request.method == "ping":
-            return {}
-        wanted = request.params.get("protocolVersion")
-        return {
-            "protocolVersion": wanted if wanted in wire.LEGACY else wire.LEGACY[0],
-            "capabilities": _CAPABILITIES,
-            "serverInfo": self._info,
-        }
-
-    def _list(self, request: Request, caller: Caller) -> Result:
-        method = request.method
-        if method != "tools/list" and method not in _EMPTY_LISTS:
-            raise _unknown(request)
+    def _look_up(self, request: Request, caller: Caller) -> Result:
+        match request.method, request.is_modern:
+            case "ping", False:
+                return {}
+            case "initialize", False:
+                wanted = request.params.get("protocolVersion")
+                return {
+                    "protocolVersion": wanted if wanted in wire.LEGACY else wire.LEGACY[0],
+                    "capabilities": self._capabilities(caller),
+                    "serverInfo": self._info,
+                }
+            case "server/discover", True:
+                capabilities = self._capabilities(caller)
+                return {"supportedVersions": [wire.MODERN], "capabilities": capabilities}
+            case "resources/read", _:
+                return self._widgets.read(widgets_for(self._connector, caller), request)
+        listed = self._list(request, caller)
         if request.params.get("cursor"):
             raise ProtocolError(wire.INVALID_PARAMS, "This list has only one page.", status=200)
-        if method in _EMPTY_LISTS:
-            return {_EMPTY_LISTS[method]: []}
-        dialect = self._connector.dialect
-        return {"tools": [describe(tool, dialect) for tool in self._gateway.tools_for(caller)]}
+        return listed
+
+    def _capabilities(self, caller: Caller) -> Result:
+        resources: Result = {"resources": {}} if widgets_for(self._connector, caller) else {}
+        return {"tools": {}, "prompts": {}} | resources
+
+    def _list(self, request: Request, caller: Caller) -> Result:
+        connector, widgets = self._connector, self._widgets
+        match request.method:
+            case "tools/list":
+                tools, dialect = self._gateway.tools_for(caller), connector.dialect
+                return {"tools": [describe(t, dialect) | widgets.link(t.name) for t in tools]}
+            case "prompts/list":
+                return {"prompts": [describe_prompt(p) for p in prompts_for(connector, caller)]}
+            case "resources/list":
+                return {"resources": [widgets.describe(w) for w in widgets_for(connector, caller)]}
+            case "resources/templates/list":
+                return {"resourceTemplates": []}
+        status = 404 if request.is_modern else 200
+        raise ProtocolError(wire.METHOD_NOT_FOUND, "There is no such method.", status=status)
 
 
 @cache
@@ -116,18 +132,3 @@ def describe(tool: AnyTool, dialect: Dialect) -> Result:
             "openWorldHint": tool.open_world,
         },
     }
-
-
-def _is_handshake(request: Request) -> bool:
-    return request.method in ("initialize", "ping")
-
-
-def _unknown(request: Request) -> ProtocolError:
-    if request.method == "prompts/get":
-        return ProtocolError(wire.INVALID_PARAMS, "There is no prompt of that name.", status=200)
-    if request.method == "resources/read":
-        code = wire.INVALID_PARAMS if request.is_modern else wire.LEGACY_RESOURCE_NOT_FOUND
-        data = {"uri": request.params.get("uri")}
-        return ProtocolError(code, "There is no such resource.", status=200, data=data)
-    status = 404 if request.is_modern else 200
-    return ProtocolError(wire.METHOD_NOT_FOUND, "There is no such method.", status=status)

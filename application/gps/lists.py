@@ -1,7 +1,8 @@
 """A list tool for each kind, with filters derived from its fields."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 from pydantic import Field, create_model
 
@@ -18,6 +19,7 @@ from countermand.application.kit import (
     Selection,
     Tool,
     ToolKind,
+    WithExtras,
     by_range,
     by_references,
     reference_filters,
@@ -25,7 +27,7 @@ from countermand.application.kit import (
 )
 from countermand.domain.gps import kinds
 from countermand.domain.gps.pace import Status
-from countermand.domain.kit import PERSON, Choice, IsoDay, Kind, Record
+from countermand.domain.kit import PERSON, Choice, IsoDay, Kind, Need, Record
 
 
 def lists(
@@ -58,7 +60,8 @@ def lists(
                 call, lens, lens.select(kind, *conditions(lens, inputs)), order, inputs
             )
             shown = show(call, lens, page.items, detailed=inputs.response_format == "detailed")
-            return page_answer(key, shown, total, page.next_cursor, lens.workspace)
+            answer = page_answer(key, shown, total, page.next_cursor, lens.workspace)
+            return answer | {"url": call.url_of_list(kind)}
 
         return await call.read(query)
 
@@ -69,7 +72,7 @@ def lists(
         kind=ToolKind.READ,
         need=kind.need,
         inputs=create_model(f"list_{key}", __base__=Listing, **filters),
-        output=page_type(key),
+        output=page_type(key, url=str),
         run=run,
         subject=given_item,
     )
@@ -86,6 +89,16 @@ def _page(
     return page, lens.total(selection).count
 
 
+_ACTIONS = lists(
+    kinds.ACTION, "actions", "Actions, soonest due first.", Order("due_date"), "due_date"
+)
+
+
+async def _list_actions(call: Call, inputs: Any) -> WithExtras:
+    answer = {"contract": "gps.actions/1"} | await _ACTIONS.run(call, inputs)
+    return WithExtras(answer, {"may_change": call.authority.allows(Need(writes=True))})
+
+
 _NEWEST_FIRST = Order("date", descending=True)
 
 LIST_TOOLS = [
@@ -98,7 +111,11 @@ LIST_TOOLS = [
         "period_end",
     ),
     lists(kinds.CHECK_IN, "check_ins", "Check-ins, latest first.", _NEWEST_FIRST, "date"),
-    lists(kinds.ACTION, "actions", "Actions, soonest due first.", Order("due_date"), "due_date"),
+    replace(
+        _ACTIONS,
+        run=_list_actions,
+        output=page_type("actions", url=str, contract=Literal["gps.actions/1"]),
+    ),
     lists(kinds.MEETING, "meetings", "Meetings, latest first.", _NEWEST_FIRST, "date"),
     lists(kinds.POSITION, "positions", "The org chart: who holds what, under whom.", Order()),
     lists(

@@ -6,10 +6,12 @@ from decimal import Decimal
 from typing import Any
 
 from countermand.application.gps.conventions import in_our_words
-from countermand.application.kit import Call, Lens, Question, Reading, Selection
+from countermand.application.kit import Call, Condition, Lens, Question, Reading, Selection
 from countermand.domain.gps.kinds import window
 from countermand.domain.gps.pace import Status, pace_of
 from countermand.domain.kit import Reason, Record, Refusal, Values, as_number, invalid
+
+UNFINISHED = Condition("status", "any_of", ["open", "in_progress"])
 
 
 def today(call: Call) -> date:
@@ -59,4 +61,4 @@ def having_status(
 
 def lateness(call: Call, lens: Lens, action: Record) -> dict[str, Any]:
     is_due = (action.get("due_date") or "9") < today(call).isoformat()
-    return {"overdue": is_due and action.get("status") in ("open", "in_progress")}
+    return {"overdue": is_due and action.get("status") in UNFINISHED.values}

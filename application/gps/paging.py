@@ -18,7 +18,7 @@ class ShownItem(TypedDict):
     url: str
 
 
-def page_type(key: str, item: Any = ShownItem) -> Any:
+def page_type(key: str, item: Any = ShownItem, **more: Any) -> Any:
     fields = {
         "organization_id": NotRequired[str],
         key: list[item],
@@ -26,6 +26,7 @@ def page_type(key: str, item: Any = ShownItem) -> Any:
         "next_cursor": str | None,
         "truncated": bool,
         "hint": NotRequired[str],
+        **more,
     }
     typed_dict: Any = TypedDict
     return typed_dict(f"page_of_{key}", fields)

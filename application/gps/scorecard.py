@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict
 from pydantic import Field
 
 from countermand.application.gps.conventions import DATA_NOTE, InOrganization, given_item
-from countermand.application.gps.objectives import today
+from countermand.application.gps.objectives import UNFINISHED, today
 from countermand.application.kit import Call, Condition, Lens, Tool, ToolKind, by_references, show
 from countermand.domain.gps.kinds import ACTION, GOAL, OBJECTIVE
 from countermand.domain.gps.pace import STATUSES, Status
@@ -66,6 +66,7 @@ class Scorecard(TypedDict):
     overdue_actions: int
     goals: list[ScoredGoal]
     objectives_without_goal: list[ScoredObjective]
+    url: str
 
 
 def _scored(call: Call, lens: Lens, *conditions: Condition) -> list[dict[str, Any]]:
@@ -87,10 +88,7 @@ def by_status(objectives: Iterable[Mapping[str, Any]]) -> dict[str, int]:
 
 def overdue_actions(call: Call, lens: Lens, *conditions: Condition) -> int:
     yesterday = (today(call) - timedelta(days=1)).isoformat()
-    late = (
-        Condition("due_date", "at_most", [yesterday]),
-        Condition("status", "any_of", ["open", "in_progress"]),
-    )
+    late = Condition("due_date", "at_most", [yesterday]), UNFINISHED
     return lens.total(lens.select(ACTION, *late, *conditions)).count
 
 
@@ -124,6 +122,7 @@ def _scorecard(call: Call, lens: Lens, inputs: GetScorecard) -> dict[str, Any]:
             if id_ in under or not conditions
         ],
         "objectives_without_goal": under[None],
+        "url": call.url_of_list(OBJECTIVE),
     }
 
 

@@ -3,7 +3,10 @@
 from typing import Any
 
 from countermand.application.kit import Call, Condition, Lens, standard_connector
+from countermand.application.signal.board import PIPELINE_BOARD
 from countermand.application.signal.deals import LIST_DEALS, PIPELINE_TOTALS, WON_DEALS
+from countermand.application.signal.prompts import PROMPTS
+from countermand.application.signal.widgets import WIDGETS
 from countermand.domain.kit import CUSTOM_FIELD, Record, fence, imports
 from countermand.domain.signal.actions import ACTIONS, first_pipeline
 from countermand.domain.signal.call_offs import CALL_OFF
@@ -29,7 +32,9 @@ SIGNAL = standard_connector(
     "Signal",
     kinds=[*ARCHIVABLE, PIPELINE, STAGE, CUSTOM_FIELD, COMPANY, REPORT, CALL_OFF],
     actions=[*ACTIONS, imports(IMPORTERS)],
-    more_tools=[LIST_DEALS, PIPELINE_TOTALS],
+    more_tools=[LIST_DEALS, PIPELINE_TOTALS, PIPELINE_BOARD],
+    more_widgets=WIDGETS,
+    prompts=PROMPTS,
     shortcuts=("owner", "account"),
     on_timelines=[NOTE, ACTIVITY, TASK],
     derived={PIPELINE.name: _with_stages},

@@ -109,13 +109,14 @@ class PipelineTotals(TypedDict):
     total_matching: int
     total_amount: str
     currency: str
+    url: str
 
 
 async def get_pipeline_totals(call: Call, inputs: GetPipelineTotals) -> dict[str, Any]:
     def query(lens: Lens) -> dict[str, Any]:
         records = reading(lens, call.engine.clock())
         conditions = conditions_of(DEAL, [*_filters(inputs), *(inputs.where or ())], records)
-        return totals_by(inputs.group_by, conditions, records)
+        return totals_by(inputs.group_by, conditions, records) | {"url": call.url_of_list(DEAL)}
 
     return await call.read(query)
 

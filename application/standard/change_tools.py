@@ -12,8 +12,11 @@ from countermand.application.changes.lens import Lens
 from countermand.application.changes.paging import Paged, Pager
 from countermand.application.changes.receipts import Receipt
 from countermand.application.connector import Call, Tool, ToolKind
+from countermand.application.offering import is_on_offer
 from countermand.application.schemas import input_schema
 from countermand.application.standard.conventions import FENCE_NOTE, Format, InWorkspace
+from countermand.application.standard.widgets import editors_of
+from countermand.application.widgets import WithExtras
 from countermand.domain.access.needs import Need
 from countermand.domain.changes.plans import AnyAction
 from countermand.domain.inputs import Line, Nested
@@ -47,14 +50,7 @@ async def list_change_actions(call: Call, inputs: ListChangeActions) -> OfferedA
 
 
 def _on_offer(call: Call) -> list[AnyAction]:
-    return [
-        action
-        for action in call.connector.actions
-        if action.listed
-        and call.authority.allows(action.need.for_writing())
-        and all(call.authority.allows(kind.need) for kind in action.also_reads)
-        and (not action.works_on or any(call.authority.allows(k.need) for k in action.works_on))
-    ]
+    return [action for action in call.connector.actions if is_on_offer(action, call.authority)]
 
 
 def _action_named(call: Call, name: str, field: str) -> AnyAction:
@@ -83,8 +79,11 @@ class PreviewChange(InWorkspace):
     fields: Nested[dict[str, Any]] = Field(description="The action's fields.")
 
 
-async def preview_change(call: Call, inputs: PreviewChange) -> Preview:
-    return await applying.preview(call, _action_named(call, inputs.action, "action"), inputs.fields)
+async def preview_change(call: Call, inputs: PreviewChange) -> WithExtras:
+    action = _action_named(call, inputs.action, "action")
+    preview = await applying.preview(call, action, inputs.fields)
+    editors = editors_of(action.inputs)
+    return WithExtras(preview, {"editors": {name: editors[name] for name in preview.editable}})
 
 
 class ApplyChange(InWorkspace):

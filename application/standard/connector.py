@@ -11,6 +11,8 @@ from countermand.application.standard.limits import STANDARD_RATES
 from countermand.application.standard.listing import list_records_tool
 from countermand.application.standard.read_tools import read_tools
 from countermand.application.standard.timeline import TIMELINE
+from countermand.application.standard.widgets import STANDARD_WIDGETS
+from countermand.application.widgets import Widget
 from countermand.domain.changes.actions.rewinding import REWIND
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.plans import AnyAction
@@ -23,6 +25,7 @@ def standard_connector(
     kinds: Sequence[Kind],
     actions: Sequence[AnyAction],
     more_tools: Sequence[AnyTool] = (),
+    more_widgets: Sequence[Widget] = (),
     shortcuts: Collection[str] | None = None,
     **options: Any,
 ) -> Connector:
@@ -37,6 +40,7 @@ def standard_connector(
     ]
     options.setdefault("dialect", STANDARD_DIALECT)
     options.setdefault("rates", STANDARD_RATES)
+    options.setdefault("widgets", [*STANDARD_WIDGETS, *more_widgets])
     return Connector(
         name=name, title=title, kinds=kinds, actions=[*actions, REWIND], tools=tools, **options
     )

@@ -34,6 +34,7 @@ class Listing(InWorkspace, Paged):
 class Listed(TypedDict):
     total_matching: int
     next_cursor: str | None
+    url: str
     csv: NotRequired[Untrusted]
 
 
@@ -89,18 +90,16 @@ def selected(
 def listed_page(
     call: Call, lens: Lens, selection: Selection, inputs: Listing, key: str
 ) -> dict[str, Any]:
-    """One page under `key`, or as CSV, with the cursor to the next."""
+    """One page under `key`, or as CSV, with the cursor to the next and the link to the list."""
     pager = Pager(lens.workspace, inputs)
     descending = inputs.order == "desc" if inputs.order else inputs.sort_by != "name"
     order = _order(call, lens, selection.kind, inputs.sort_by, descending)
     page = pager.page(lens.view.records.page(selection, order, pager.after, pager.limit + 1))
+    onward = {"next_cursor": page.next_cursor, "url": call.url_of_list(selection.kind)}
     if inputs.response_format == "csv":
-        return {
-            "csv": fence(as_csv(lens, selection.kind, page.items)),
-            "next_cursor": page.next_cursor,
-        }
+        return {"csv": fence(as_csv(lens, selection.kind, page.items))} | onward
     shown = show(call, lens, page.items, detailed=inputs.response_format == "detailed")
-    return {key: shown, "next_cursor": page.next_cursor}
+    return {key: shown} | onward
 
 
 def _order(call: Call, lens: Lens, kind: Kind, name: str, descending: bool) -> Order:

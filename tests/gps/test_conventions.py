@@ -141,7 +141,7 @@ def test_the_server_names_itself_and_sends_no_instructions(gps):
     )
     assert ("instructions" in result, result["capabilities"].keys()) == (
         False,
-        {"tools", "prompts"},
+        {"tools", "prompts", "resources"},
     )
 
 
@@ -317,8 +317,8 @@ def test_the_tool_list_stays_small_and_promises_only_what_each_tool_answers(gps)
 
     assert answering("already_counted") == {"record_objective_progress"}
     assert answering("source") == {"preview_objective_sync"}
-    assert answering("objective") == {"set_objective_sync"}
-    assert len(gps.request("tools/list").text) < 66_000
+    assert answering("objective") == {"set_objective_sync", "get_objective_trend"}
+    assert len(gps.request("tools/list").text) < 74_000
 
 
 @pytest.mark.parametrize("module", ["meetings", "org_chart", "timesheets"])

@@ -201,7 +201,7 @@ def test_every_modern_result_is_complete_and_every_list_has_cache_hints(assistan
     for result in lists:
         assert (result["ttlMs"], result["cacheScope"]) == (0, "private")
     assert lists[0]["supportedVersions"] == [MODERN]
-    assert lists[0]["capabilities"] == {"tools": {}, "prompts": {}}
+    assert lists[0]["capabilities"] == {"tools": {}, "prompts": {}, "resources": {}}
 
 
 def test_what_does_not_exist_gets_its_eras_code(assistant):

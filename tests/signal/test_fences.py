@@ -116,6 +116,7 @@ def test_no_answer_or_card_shows_peoples_text_unfenced(watched):
         ("list_change_actions", {}),
         ("list_changes", {}),
         ("list_deals", {}),
+        ("get_pipeline_board", {"pipeline": ids["pipeline"]}),
         ("search", {"query": MARK}),
         *(("list_records", {"kind": kind}) for kind in SIGNAL.kind_named),
         *(("get_timeline", {"id": id_}) for id_ in ids.values()),

@@ -148,6 +148,7 @@ def tool_example(tool, ids):
     by_input = {
         "query": "seed",
         "group_by": "stage",
+        "objective": "Seed",
         "kind": "deal",
         "id": ids["person"],
         "action": "create_deal",

@@ -1,0 +1,86 @@
+"""One pipeline, stage by stage."""
+
+from typing import Any, TypedDict
+
+from pydantic import Field
+
+from countermand.application.kit import (
+    FENCE_NOTE,
+    Call,
+    Condition,
+    InWorkspace,
+    Lens,
+    Order,
+    Tool,
+    ToolKind,
+    WithExtras,
+    by_references,
+    reading,
+    show,
+)
+from countermand.domain.kit import Grouping, Line, combined, fence
+from countermand.domain.signal.kinds import DEAL
+from countermand.domain.signal.stages import DEALS, PIPELINE, default_pipeline, stages_of
+from countermand.domain.signal.totals import in_money
+
+DEALS_PER_STAGE = 5
+_LARGEST_FIRST = Order("amount", descending=True)
+_ON_A_TILE = ("id", "name", "amount", "currency", "account", "close_date", "url")
+
+
+class GetPipelineBoard(InWorkspace):
+    pipeline: Line | None = Field(None, description="Default: the first.")
+    owner: Line | None = None
+
+
+class Board(TypedDict):
+    pipeline: dict[str, Any]
+    stages: list[dict[str, Any]]
+    currency: str
+    url: str
+
+
+def _board(call: Call, lens: Lens, inputs: GetPipelineBoard) -> WithExtras:
+    records, home = reading(lens, call.engine.clock()), call.authority.workspace.currency
+    named = inputs.pipeline
+    pipeline = records.get(PIPELINE, named) if named else default_pipeline(records)
+    stages = stages_of(pipeline.id, records)
+    owned = list(by_references(lens, DEAL, inputs, ["owner"]))
+    in_pipeline = Condition("stage", "any_of", [stage.id for stage in stages])
+    tallies = records.tally(DEAL, [in_pipeline, *owned], Grouping("stage"))
+
+    def largest(stage: str) -> list[dict[str, Any]]:
+        selection = lens.select(DEAL, Condition("stage", "any_of", [stage]), *owned)
+        page = lens.view.records.page(selection, _LARGEST_FIRST, None, DEALS_PER_STAGE)
+        deals = show(call, lens, [deal for _, deal in page], detailed=False)
+        return [{name: deal[name] for name in _ON_A_TILE if name in deal} for deal in deals]
+
+    columns = [(stage, tallies.get(stage.id) or combined([])) for stage in stages]
+    board = Board(
+        pipeline={"id": pipeline.id, "name": fence(pipeline.name)},
+        stages=[
+            {"id": stage.id, "name": fence(stage.name), "status": stage.values["status"]}
+            | {"count": tally.count, **in_money(tally, home)}
+            for stage, tally in columns
+        ],
+        currency=home,
+        url=call.url_of_list(DEAL),
+    )
+    may_change = call.authority.allows(DEALS.for_writing())
+    return WithExtras(board, {"deals": {s: largest(s) for s in tallies}, "may_change": may_change})
+
+
+async def get_pipeline_board(call: Call, inputs: GetPipelineBoard) -> WithExtras:
+    return await call.read(lambda lens: _board(call, lens, inputs))
+
+
+PIPELINE_BOARD = Tool(
+    "get_pipeline_board",
+    title="Show a pipeline",
+    description=f"Each stage in order, with its deals' count and value. {FENCE_NOTE}",
+    kind=ToolKind.READ,
+    need=DEALS,
+    inputs=GetPipelineBoard,
+    output=Board,
+    run=get_pipeline_board,
+)

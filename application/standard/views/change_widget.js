@@ -1,0 +1,1 @@
+widget((answer, extras) => showChange(answer, extras, { asked: host.input }));
