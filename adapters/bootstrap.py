@@ -28,12 +28,13 @@ from countermand.domain.changes.leases import JobLeased
 from countermand.domain.changes.records import Write
 from countermand.domain.erasure.events import ErasureEvent
 from countermand.domain.events import Actor
+from countermand.domain.mail.outbox import EmailEvent
 from countermand.domain.replays import ReplayEvent
 from countermand.projections.read_models import Projections
 
 EVENTS = get_args(
     Write | ChangeEvent | KeySpent | JobEvent | PartPlanned | JobLeased | AccessEvent | ReplayEvent
-) + get_args(ErasureEvent | RewindEvent)
+) + get_args(ErasureEvent | RewindEvent | EmailEvent)
 COMMAND_LINE = "the command line"
 
 
@@ -97,7 +98,7 @@ def open_system(
         yield System(
             settings,
             store,
-            Engine(store, clock, kinds, sources, open_workbook),
+            Engine(store, clock, kinds, sources, open_workbook, sends_email=bool(settings.smtp)),
             by_name,
             passwords or Passwords(),
             Keys(settings),

@@ -1,8 +1,9 @@
 """Settings, read once from COUNTERMAND_* in the environment."""
 
 import re
+from email.utils import parseaddr
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -10,9 +11,11 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     Field,
+    FilePath,
     IPvAnyNetwork,
     PositiveInt,
     SecretStr,
+    model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
@@ -29,9 +32,7 @@ def _origin(text: str) -> str:
     url = AnyHttpUrl(text)
     if url.path not in ("/", "/mcp") or url.query or url.fragment or url.username:
         raise ValueError("should be a scheme and a host, such as https://crm.example.com")
-    if url.scheme != "https" and url.host not in LOOPBACK_HOSTS:
-        raise ValueError("should use https, since tokens and passwords are sent to it")
-    return str(url).removesuffix(url.path)
+    return _protected(str(url).removesuffix(url.path))
 
 
 def _redis_url(url: SecretStr) -> SecretStr:
@@ -51,6 +52,21 @@ def _secret_key(key: SecretStr) -> SecretStr:
     return key
 
 
+def _sender(text: str) -> str:
+    name, _, domain = (address := parseaddr(text)[1]).partition("@")
+    if not (name and domain and address.isascii() and text.isprintable()):
+        raise ValueError("should be like no-reply@example.com, or Acme <no-reply@example.com>")
+    return text
+
+
+def _protected(text: str) -> str:
+    url = AnyHttpUrl(text)
+    if url.scheme != "https" and url.host not in LOOPBACK_HOSTS:
+        raise ValueError("should use https, since tokens and passwords are sent to it")
+    return text
+
+
+ProtectedUrl = Annotated[str, AfterValidator(_protected)]
 Origin = Annotated[str, AfterValidator(_origin)]
 Listed = Annotated[tuple[T, ...], NoDecode, BeforeValidator(_split)]
 
@@ -65,6 +81,44 @@ class OAuthLimits(BaseModel, frozen=True, extra="forbid"):
     register_per_address: PositiveInt = 10
     register_in_total: PositiveInt = 200
     register_per_brand: PositiveInt = 600
+
+
+class Smtp(BaseModel, frozen=True, extra="forbid"):
+    """Each is set as COUNTERMAND_SMTP_<NAME>."""
+
+    host: str = Field(pattern=r"^[\w.:-]+$")
+    sender: Annotated[str, AfterValidator(_sender)]
+    security: Literal["starttls", "tls", "none"] = "starttls"
+    port: int | None = Field(None, ge=1, le=65_535)
+    username: str | None = None
+    password: SecretStr | None = None
+    ca_file: FilePath | None = None
+    timeout_seconds: float = Field(30, gt=0, le=120)
+
+    @property
+    def port_in_use(self) -> int:
+        return self.port or {"starttls": 587, "tls": 465, "none": 25}[self.security]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.username is None) != (self.password is None):
+            raise ValueError("needs both _USERNAME and _PASSWORD, or neither")
+        if self.password and self.security == "none" and self.host not in LOOPBACK_HOSTS:
+            raise ValueError("would send its password unencrypted; set _SECURITY")
+        return self
+
+
+class Oidc(BaseModel, frozen=True, extra="forbid"):
+    """Each is set as COUNTERMAND_OIDC_<NAME>."""
+
+    issuer: ProtectedUrl
+    client_id: str
+    client_secret: SecretStr | None = None
+    label: str = "single sign-on"
+    """As in "Continue with …"."""
+    verified_claim: str = "email_verified"
+    ca_file: FilePath | None = None
+    timeout_seconds: float = Field(10, gt=0, le=60)
 
 
 class Settings(BaseSettings):
@@ -101,6 +155,8 @@ class Settings(BaseSettings):
     oauth: OAuthLimits = OAuthLimits()
     secret_keys: Listed[Annotated[SecretStr, AfterValidator(_secret_key)]] = ()
     """The one in use comes first. Without any, they are kept in the data folder."""
+    smtp: Smtp | None = None
+    oidc: Oidc | None = None
     database_url: SecretStr | None = None
     redis_url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = None
     redis_timeout_seconds: float = Field(0.25, gt=0, le=60)

@@ -46,11 +46,12 @@ def new_secret(prefix: str) -> str:
 class Transaction:
     """One attempt at a decision. It notes what was read, for the append to check."""
 
-    def __init__(self, view: View, actor: Actor, now: datetime) -> None:
+    def __init__(self, view: View, actor: Actor, now: datetime, sends_email: bool = False) -> None:
         self.view = view
         self.actor = actor
         """A decision that learns who is acting, or where, from what it reads may replace it."""
         self.now = now
+        self.sends_email = sends_email
         self.cost: Cost | None = None
         self.rewrites: Sequence[Rewrite] = ()
         self._expected: dict[str, int] = {}
@@ -111,6 +112,7 @@ class Engine:
     kinds: Kinds
     sources: Mapping[str, Source]
     open_workbook: OpenWorkbook
+    sends_email: bool = False
     in_flight: set[str] = field(default_factory=set)
     """The keys of the requests that this process is carrying out."""
     _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
@@ -151,7 +153,7 @@ class Engine:
     def _attempt(
         self, actor: Actor, decide: Callable[[Transaction], T], erasures: int, view: View
     ) -> tuple[T, Append, Cost | None]:
-        transaction = Transaction(view, actor, self.clock())
+        transaction = Transaction(view, actor, self.clock(), self.sends_email)
         return decide(transaction), transaction.as_append(erasures), transaction.cost
 
     async def _commit(self, append: Append, cost: Cost | None, toll: Toll | None) -> None:

@@ -13,6 +13,7 @@ from countermand.application.changes.queries import (
     RecordQueries,
     SearchQueries,
 )
+from countermand.application.mail.queries import OutboxQueries
 from countermand.domain.events import Actor, Event, Recorded
 from countermand.domain.refusals import Refusal
 
@@ -59,6 +60,9 @@ class View(Protocol):
 
     @property
     def jobs(self) -> JobQueries: ...
+
+    @property
+    def outbox(self) -> OutboxQueries: ...
 
     @property
     def access(self) -> AccessQueries: ...

@@ -1,6 +1,7 @@
 """A table that holds each stream of one family, as the domain's own fold leaves it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any, Generic, get_args
 
 import msgspec
@@ -15,6 +16,10 @@ from countermand.projections.sql import (
     chunks,
     marks,
 )
+
+
+def sortable(moment: datetime | None) -> str | None:
+    return moment.astimezone(UTC).isoformat(timespec="microseconds") if moment else None
 
 
 class Documents(Generic[State]):
@@ -55,6 +60,12 @@ class Documents(Generic[State]):
     def first(self, tables: Tables, limit: int) -> list[State]:
         sql = f"SELECT document FROM {tables[self.table]} ORDER BY since LIMIT ?"
         return [self._decode(document) for (document,) in tables.rows(sql, [limit])]
+
+    def until(self, tables: Tables, column: str, moment: datetime, limit: int) -> list[State]:
+        """By a column of `sortable` times, earliest first."""
+        sql = f'SELECT document FROM {tables[self.table]} WHERE "{column}" <= ?'
+        rows = tables.rows(f'{sql} ORDER BY "{column}" LIMIT ?', [sortable(moment), limit])
+        return [self._decode(document) for (document,) in rows]
 
     def _rows(self, tables: Tables, column: str, values: Collection[str]) -> list[tuple[Any, ...]]:
         sql = f'SELECT since, id, document FROM {tables[self.table]} WHERE "{column}" IN'

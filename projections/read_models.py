@@ -14,6 +14,7 @@ from countermand.projections.changes.jobs import JobsProjection, JobTables
 from countermand.projections.changes.record_queries import RecordTables
 from countermand.projections.changes.records import RecordsProjection
 from countermand.projections.changes.search import SearchProjection, SearchTables
+from countermand.projections.mail.outbox import OutboxTables
 from countermand.projections.projection import Checkpoint, Projection, checkpoints, find, furthest
 from countermand.projections.sql import Database, Tables
 
@@ -90,6 +91,10 @@ class ReadModels:
     @cached_property
     def jobs(self) -> JobTables:
         return JobTables(self._tables(self._projections.jobs))
+
+    @cached_property
+    def outbox(self) -> OutboxTables:
+        return OutboxTables(self._tables(self._projections.jobs))
 
     def live_checkpoints(self) -> dict[str, Checkpoint | None]:
         all_ = checkpoints(self._database)

@@ -1,4 +1,5 @@
 import gc
+import os
 from contextlib import ExitStack
 from functools import cache
 
@@ -23,6 +24,7 @@ ON_BOTH_DATABASES = (
     "tests.importing.test_round_trip",
     "tests.rewind.test_histories",
     "tests.rewind.test_rules",
+    "tests.mail.test_across_nodes",
     "tests.signal.",
     "tests.store.",
 )
@@ -43,6 +45,9 @@ def _no_real_database():
         patch.delenv("COUNTERMAND_DATABASE_URL", raising=False)
         patch.delenv("COUNTERMAND_REDIS_URL", raising=False)
         patch.delenv("COUNTERMAND_SECRET_KEYS", raising=False)
+        for name in list(os.environ):
+            if name.startswith(("COUNTERMAND_SMTP_", "COUNTERMAND_OIDC_")):
+                patch.delenv(name)
         yield
 
 

@@ -8,6 +8,7 @@ from countermand.adapters.cli.backups import backup, restore, store
 from countermand.adapters.cli.changes import change, jobs, undo
 from countermand.adapters.cli.exporting import export
 from countermand.adapters.cli.importing import import_
+from countermand.adapters.cli.mail import email
 from countermand.adapters.cli.members import member
 from countermand.adapters.cli.replaying import log, projections
 from countermand.adapters.cli.rewinding import rewind
@@ -22,6 +23,7 @@ from countermand.adapters.cli.workspaces import workspace
         backup,
         change,
         demo,
+        email,
         export,
         import_,
         jobs,

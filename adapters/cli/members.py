@@ -50,14 +50,19 @@ def member() -> None:
 @_sees_option
 @click.option("--owner", metavar="PERSON", help="An imported owner whose records become theirs.")
 @click.option("--consultant", "via_portal", is_flag=True, help="They reach it as a client account.")
+@click.option("--sso", is_flag=True, help="No password: they sign in with single sign-on.")
 @_stdin_option
 @workspace_option
 @on_store(creates=True)
-async def add(system: System, password_stdin: bool, workspace: str | None, **fields: Any) -> None:
+async def add(
+    system: System, sso: bool, password_stdin: bool, workspace: str | None, **fields: Any
+) -> None:
     """Add a person. A workspace's first member is its admin; later ones are members."""
     new = NewMember.parse(fields)
+    if sso and password_stdin:
+        raise click.UsageError("Give --sso or --password-stdin, not both.")
     password = _password(password_stdin)
-    password_hash = await system.passwords.hash(password)
+    password_hash = None if sso else await system.passwords.hash(password)
     home = await workspace_or_first(system, workspace)
     is_known, others = await system.store.read(
         lambda view: (view.access.user_with_email(new.email), view.access.members(home.id))
@@ -67,7 +72,9 @@ async def add(system: System, password_stdin: bool, workspace: str | None, **fie
     await add_member(system.engine, operator(home.id), new, password_hash)
     click.echo(f"Added {plain(new.email)} to {plain(home.name)} as {new.role}.")
     if is_known:
-        click.echo("They already have a sign-in, and keep their password.")
+        click.echo("They already have a sign-in, which stays as it is.")
+    elif sso:
+        click.echo("Their first single sign-on with that address becomes their sign-in.")
     elif not password_stdin:
         click.echo(f"Password: {password}")
 
@@ -127,7 +134,7 @@ async def remove(system: System, email: str, workspace: str | None) -> None:
 @_stdin_option
 @on_store()
 async def reset_password(system: System, email: str, password_stdin: bool) -> None:
-    """Give a person a new password, which ends all their connections."""
+    """Give a person a new password, which ends their connections and their single sign-on."""
     user, password = await find_user(system.engine, email), _password(password_stdin)
     await set_password(system.engine, operator(), user, await system.passwords.hash(password))
     if not password_stdin:

@@ -27,6 +27,7 @@ class Metrics:
         self._refusals = self._counter("refusals", "Refused tool calls", "connector", "reason")
         self.shed = self._counter("requests_shed", "Requests refused as one too many in flight")
         self.fallbacks = self._counter("limit_fallbacks", "Limit checks made without Redis")
+        self._emails = self._counter("emails", "Outcomes of emails in the outbox", "outcome")
         self.commits = Histogram(
             "countermand_commit_seconds",
             "The time to commit one group of writes and project it",
@@ -38,6 +39,9 @@ class Metrics:
         self._calls(connector, tool).inc()
         if refusal:
             self._refusals.labels(connector, refusal.reason.value).inc()
+
+    def count_email(self, outcome: str) -> None:
+        self._emails.labels(outcome).inc()
 
     def exposition(self, health: Health) -> bytes:
         registry = CollectorRegistry()

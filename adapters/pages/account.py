@@ -1,8 +1,7 @@
 """Signing in and out, changing a password, and accepting an invitation."""
 
-import re
-
-from countermand.adapters.pages.visit import WEB_APP, SignInNeeded, Visit
+from countermand.adapters.pages import sign_on
+from countermand.adapters.pages.visit import HOME, WEB_APP, SignInNeeded, Visit, own_path
 from countermand.adapters.web.addresses import address_of
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access import invitations
@@ -15,10 +14,7 @@ from countermand.domain.access.users import User
 from countermand.domain.events import Actor
 from countermand.domain.refusals import Reason, Refusal, invalid
 
-HOME = "/settings/apps"
 THROTTLE_SECONDS = 15 * MINUTE
-# A path on this site. Browsers read "//host" and "/\host" as another.
-_OWN_PATH = re.compile(r"/(?![/\\])[\x21-\x7e]*")
 
 
 async def home(visit: Visit) -> AnyResponse:
@@ -26,18 +22,18 @@ async def home(visit: Visit) -> AnyResponse:
 
 
 async def sign_in_page(visit: Visit) -> AnyResponse:
-    return visit.page("sign_in", email="")
+    return visit.sign_in_form(own_path(visit.query.get("next")), "")
 
 
 async def sign_in(visit: Visit) -> AnyResponse:
     email = (visit.form.get("email") or "").strip()
+    after, links = own_path(visit.query.get("next")), bool(visit.form.get("links"))
     try:
         wrong = "That email and password do not match."
         await visit.sign_in(await _authenticate(visit, email, "password", wrong))
     except Refusal as refusal:
-        return visit.page("sign_in", email=email, refusal=refusal)
-    wanted = visit.query.get("next") or HOME
-    return visit.redirect(wanted if _OWN_PATH.fullmatch(wanted) else HOME)
+        return visit.sign_in_form(after, email, refusal, links=links)
+    return await sign_on.begin(visit, visit.user.id) if links else visit.redirect(after)
 
 
 async def sign_out(visit: Visit) -> AnyResponse:
@@ -53,7 +49,7 @@ async def change_password(visit: Visit) -> AnyResponse:
     user = visit.user
     try:
         await _authenticate(visit, user.email, "current", "That is not your current password.")
-        changed = await set_password(visit.engine, visit.actor(), user, await _new_password(visit))
+        changed = await set_password(visit.engine, visit.actor(), user, await new_password(visit))
     except Refusal as refusal:
         return visit.page("password", email=user.email, done=None, refusal=refusal)
     await visit.sign_in(changed)
@@ -62,7 +58,8 @@ async def change_password(visit: Visit) -> AnyResponse:
 
 async def invitation_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
     secret = visit.query.get("key") or ""
-    invitation, workspace = await invitations.read_invitation(visit.engine, Actor(WEB_APP), secret)
+    opened = await invitations.read_invitation(visit.engine, Actor(WEB_APP), secret)
+    invitation = opened.invitation
     invited = await visit.engine.store.read(
         lambda view: view.access.user_with_email(invitation.email)
     )
@@ -71,7 +68,8 @@ async def invitation_page(visit: Visit, refusal: Refusal | None = None) -> AnyRe
     return visit.page(
         "invitation",
         invitation=invitation,
-        workspace=workspace,
+        workspace=opened.workspace,
+        leaves_site=visit.services.provider is not None,
         is_new=not invited,
         refusal=refusal,
     )
@@ -82,7 +80,7 @@ async def accept_invitation(visit: Visit) -> AnyResponse:
     actor = visit.actor() if visit.visitor else Actor(WEB_APP)
     await invitations.read_invitation(visit.engine, actor, secret)  # Before any costly hashing.
     try:
-        password_hash = await _new_password(visit) if name or visit.form.get("password") else None
+        password_hash = await new_password(visit) if name or visit.form.get("password") else None
         user = await invitations.accept(visit.engine, actor, secret, name, password_hash)
     except Refusal as refusal:
         return await invitation_page(visit, refusal)
@@ -93,11 +91,9 @@ async def accept_invitation(visit: Visit) -> AnyResponse:
 
 async def _authenticate(visit: Visit, email: str, field: str, if_wrong: str) -> User:
     """Attempts are charged first and refunded on success, so that parallel guesses count too."""
-    services, address, account = (
-        visit.services,
-        address_of(visit.request.scope),
-        hash_of(email.casefold()),
-    )
+    services, address = visit.services, address_of(visit.request.scope)
+    user = await visit.engine.store.read(lambda view: view.access.user_with_email(email))
+    account = user.id if user else hash_of(email.casefold())
     # The tight limit is per address, so that one stranger cannot lock a person out.
     charges = [
         Charge(f"sign-in {holder}", allowed, THROTTLE_SECONDS, "failed sign-ins")
@@ -106,7 +102,6 @@ async def _authenticate(visit: Visit, email: str, field: str, if_wrong: str) -> 
     if exceeded := await services.limiter.take(charges):
         raise exceeded.as_refusal()
     try:
-        user = await visit.engine.store.read(lambda view: view.access.user_with_email(email))
         matches = await services.system.passwords.matches(
             user.password_hash if user else None, visit.form.get(field) or ""
         )
@@ -119,7 +114,7 @@ async def _authenticate(visit: Visit, email: str, field: str, if_wrong: str) -> 
     return user
 
 
-async def _new_password(visit: Visit) -> str:
+async def new_password(visit: Visit) -> str:
     password = visit.form.get("password") or ""
     if password != visit.form.get("again"):
         raise invalid("password", "the two entries differ")

@@ -49,10 +49,9 @@ async def limited_page(visit: Visit) -> AnyResponse:
 
 
 async def consent_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
-    user = visit.user
+    memberships = visit.memberships
     request = await _open_request(visit)
     callback = request.callback
-    memberships = await visit.engine.store.read(lambda view: view.access.memberships(user.id))
     return visit.page(
         "consent",
         leaves_site=True,

@@ -53,7 +53,7 @@ class Desk:
 
 async def desk_in(visit: Visit, workspace: str | None) -> Desk:
     """With no workspace named, the first that is open to them."""
-    desks = await desks_of(visit, visit.site.connector)
+    desks = desks_of(visit, visit.site.connector)
     for desk in sorted(desks, key=lambda desk: not desk.kinds):
         if workspace in (None, desk.workspace.id):
             return desk
@@ -62,7 +62,7 @@ async def desk_in(visit: Visit, workspace: str | None) -> Desk:
 
 async def desk_of_record(visit: Visit) -> tuple[Desk, Kind, str]:
     """For the record that the path names, which may yet turn out to be hidden."""
-    desks = await desks_of(visit, visit.site.connector)
+    desks = desks_of(visit, visit.site.connector)
     record_id = visit.request.path_params["record"]
     kind = visit.site.connector.kind_named.get(kind_of(record_id))
     if kind and is_id(record_id):
@@ -80,12 +80,10 @@ def visible_record(lens: Lens, record_id: str) -> Record:
     raise _missing()
 
 
-async def desks_of(visit: Visit, connector: Connector) -> list[Desk]:
-    user = visit.user
-    memberships = await visit.engine.store.read(lambda view: view.access.memberships(user.id))
+def desks_of(visit: Visit, connector: Connector) -> list[Desk]:
     authorities = [
         Authority(workspace, member)
-        for workspace, member in memberships
+        for workspace, member in visit.memberships
         if connector.reaches(member) and workspace.has(Module(connector.name))
     ]
     workspaces = [authority.workspace for authority in authorities]

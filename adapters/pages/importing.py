@@ -76,7 +76,7 @@ async def read_upload(visit: Visit) -> AnyResponse:
         "import_columns",
         refusal,
         kind=importer.kind,
-        packed=await upload.packed(),
+        packed=await upload.packed() if visit.upload else visit.form.get("packed"),
         name=upload.name,
         columns=columns,
         targets=[*importer.vocabulary.fields, *[CUSTOM] * importer.kind.has_custom_fields, SKIP],

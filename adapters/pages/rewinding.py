@@ -97,7 +97,7 @@ async def undo(visit: Visit) -> AnyResponse:
 
 async def trails_of(visit: Visit, paused: Connection) -> list[Trail]:
     """Of the day before its pause."""
-    desks = await desks_of(visit, visit.services.system.connectors[paused.connector])
+    desks = desks_of(visit, visit.services.system.connectors[paused.connector])
 
     def query(view: View) -> list[Trail]:
         history = reversed(view.log.history(paused.id))
@@ -117,7 +117,7 @@ async def _desks(visit: Visit) -> list[Desk]:
     """Connected apps lists every connector's connections, so this serves every connector too."""
     own = visit.site.connector
     connectors = sorted(visit.services.system.connectors.values(), key=lambda c: c is not own)
-    return [desk for connector in connectors for desk in await desks_of(visit, connector)]
+    return [desk for connector in connectors for desk in desks_of(visit, connector)]
 
 
 def _named(visit: Visit, desks: Sequence[Desk]) -> Desk:

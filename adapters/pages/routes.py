@@ -16,12 +16,14 @@ from countermand.adapters.pages import (
     importing,
     lists,
     records,
+    resetting,
     rewinding,
+    sign_on,
 )
-from countermand.adapters.pages.visit import SignInNeeded, Visit
+from countermand.adapters.pages.visit import HOME, SignInNeeded, Visit
 from countermand.adapters.web.forms import MAX_BODY_BYTES, AnyRequest
 from countermand.adapters.web.replies import AnyResponse
-from countermand.adapters.web.services import Services
+from countermand.adapters.web.services import SIGN_ON_CALLBACK, Services
 from countermand.domain.access.oauth_errors import OAuthError
 from countermand.domain.refusals import Refusal
 
@@ -32,6 +34,12 @@ _PAGES: list[tuple[Method, str, Page]] = [
     ("GET", "/sign-in", account.sign_in_page),
     ("POST", "/sign-in", account.sign_in),
     ("POST", "/sign-out", account.sign_out),
+    ("POST", "/sign-on", sign_on.begin),
+    ("GET", SIGN_ON_CALLBACK, sign_on.finish),
+    ("GET", "/forgot-password", resetting.forgot_page),
+    ("POST", "/forgot-password", resetting.ask_for_link),
+    ("GET", "/reset-password", resetting.reset_page),
+    ("POST", "/reset-password", resetting.reset),
     ("GET", "/invitation", account.invitation_page),
     ("POST", "/invitation", account.accept_invitation),
     ("GET", "/oauth/authorize", consent.authorize),
@@ -92,7 +100,7 @@ async def _show(page: Page, visit: Visit) -> AnyResponse:
         return await page(visit)
     except SignInNeeded:
         is_page = visit.request.scope["path"] != "/sign-out"
-        return visit.redirect("/sign-in", next=visit.address if is_page else account.HOME)
+        return visit.redirect("/sign-in", next=visit.address if is_page else HOME)
     except OAuthError as error:
         return visit.page("not_connected", status=400, error=error, back=None)
     except Refusal as refusal:

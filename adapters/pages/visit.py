@@ -2,6 +2,8 @@
 
 import hashlib
 import hmac
+import re
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlencode
 
@@ -15,11 +17,17 @@ from countermand.adapters.web.uploads import Upload, form_with_upload
 from countermand.application.access.sessions import signed_in_user, start_session
 from countermand.application.engine import new_secret
 from countermand.domain.access.authorization import Parameters
+from countermand.domain.access.members import Member
 from countermand.domain.access.users import User
+from countermand.domain.access.workspaces import Workspace
 from countermand.domain.events import Actor
 from countermand.domain.refusals import Reason, Refusal
 
 WEB_APP = "the web pages"
+HOME = "/settings/apps"
+_SESSION_COOKIE = "countermand-session"
+# A path on this site. Browsers read "//host" and "/\host" as another.
+_OWN_PATH = re.compile(r"/(?![/\\])[\x21-\x7e]*")
 _POLICY = (
     "default-src 'none'; style-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
 )
@@ -51,6 +59,10 @@ templates = Environment(
 )
 
 
+def own_path(wanted: str | None) -> str:
+    return wanted if wanted and _OWN_PATH.fullmatch(wanted) else HOME
+
+
 class SignInNeeded(Exception):
     pass
 
@@ -64,22 +76,39 @@ class Visit:
         self.query = self.form = Parameters({})
         self.upload: Upload | None = None
         self.visitor: User | None = None
+        self._memberships: Sequence[tuple[Workspace, Member]] = ()
         self._is_secure = self.site.origin.startswith("https:")
         # The prefix stops a sibling host from planting the cookie. It needs https.
-        self._cookie_name = f"{'__Host-' if self._is_secure else ''}countermand-session"
-        self._sent_secret = request.cookies.get(self._cookie_name)
+        self._cookie_prefix = "__Host-" if self._is_secure else ""
+        self._sent_secret = self.cookie(_SESSION_COOKIE)
         self.secret = self._sent_secret or new_secret("")
         """A browser has one before it signs in too, so that the sign-in form cannot be forged."""
 
     async def begin(self, *, takes_file: bool) -> None:
         self.query = parameters(self.request.scope["query_string"])
         self.visitor = await signed_in_user(self.engine, self.secret)
+        if self.visitor:
+            await self.load_memberships()
         if self.request.method == "POST":
             if not takes_file:
                 self.form = await form_of(self.request)
             elif self.user:  # A stranger's upload is not read.
                 self.form, self.upload = await form_with_upload(self.request)
             self._check_not_forged()
+
+    async def load_memberships(self) -> None:
+        user = self.user.id
+        self._memberships = await self.engine.store.read(lambda view: view.access.memberships(user))
+
+    @property
+    def memberships(self) -> Sequence[tuple[Workspace, Member]]:
+        if self.visitor is None:
+            raise SignInNeeded
+        return self._memberships
+
+    @property
+    def administered(self) -> list[Workspace]:
+        return [workspace for workspace, member in self.memberships if member.role == "admin"]
 
     @property
     def user(self) -> User:
@@ -101,6 +130,35 @@ class Visit:
         self.visitor = user
         self.secret = await start_session(self.engine, self.actor(), user)
 
+    def cookie(self, name: str) -> str | None:
+        return self.request.cookies.get(self._cookie_prefix + name)
+
+    def set_cookie(
+        self, response: AnyResponse, name: str, value: str, seconds: int | None = None
+    ) -> None:
+        response.set_cookie(
+            self._cookie_prefix + name,
+            value,
+            max_age=seconds,
+            secure=self._is_secure,
+            httponly=True,
+            samesite="lax",
+        )
+
+    def sign_in_form(
+        self, after: str, email: str, refusal: Refusal | None = None, *, links: bool = False
+    ) -> AnyResponse:
+        """With `links`, the password is asked for in order to switch to single sign-on."""
+        return self.page(
+            "sign_in",
+            refusal=refusal,
+            leaves_site=self.services.provider is not None,
+            next=after,
+            email=email,
+            links=links,
+            is_reset=self.query.get("done") == "reset",
+        )
+
     def page(
         self,
         template: str,
@@ -110,9 +168,13 @@ class Visit:
         leaves_site: bool = False,
         **context: Any,
     ) -> AnyResponse:
+        oidc = self.services.system.settings.oidc
         html = templates.get_template(f"{template}.html").render(
             site=self.site,
             user=self.visitor,
+            is_admin=bool(self.visitor and self.administered),
+            provider=oidc.label if oidc else None,
+            sends_email=self.engine.sends_email,
             csrf=self._csrf_token,
             here=self.address,
             refusal=refusal,
@@ -134,13 +196,7 @@ class Visit:
         # A forged POST comes without the cookie, and must not replace the one the browser has.
         is_new_session = self.visitor is not None or self.request.method == "GET"
         if self.secret != self._sent_secret and is_new_session:
-            response.set_cookie(
-                self._cookie_name,
-                self.secret,
-                secure=self._is_secure,
-                httponly=True,
-                samesite="lax",
-            )
+            self.set_cookie(response, _SESSION_COOKIE, self.secret)
         return response
 
     @property

@@ -20,6 +20,7 @@ from countermand.adapters.web.services import Services
 from countermand.adapters.web.site import Site
 from countermand.application.access.clients import Documents
 from countermand.application.limiter import Limiter
+from countermand.application.mail.sending import Sender
 from countermand.domain.refusals import Overloaded
 
 SHUTDOWN_GRACE_SECONDS = 10
@@ -47,6 +48,7 @@ class Server:
             self.ports[name]: create_app(Services(system, site, limiter, documents, metrics))
             for name, site in self.sites.items()
         }
+        self.sender = self._sender()
         self._probes = Probes(HealthCheck(system.store), metrics, lambda: self._uvicorn.should_exit)
         self._room = settings.max_requests
         config = uvicorn.Config(
@@ -73,6 +75,8 @@ class Server:
             asyncio.create_task(chore)
             for chore in (self._system.store.follow(), self._system.jobs.serve())
         ]
+        if self.sender:
+            chores.append(asyncio.create_task(self.sender.serve()))
         async with self._closing:
             try:
                 await self._uvicorn.serve(self._sockets)
@@ -100,6 +104,13 @@ class Server:
             return await app(scope, receive, send)
         finally:
             self._room += 1
+
+    def _sender(self) -> Sender | None:
+        if (smtp := self._system.settings.smtp) is None:
+            return None
+        from countermand.adapters.smtp import SmtpServer
+
+        return Sender(self._system.engine, SmtpServer(smtp), self.sites, self._metrics.count_email)
 
     def _limiter(self) -> Limiter:
         settings = self._system.settings

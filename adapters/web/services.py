@@ -1,6 +1,7 @@
 """What one site's handlers work with."""
 
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from countermand.adapters.bootstrap import System
 from countermand.adapters.monitoring.metrics import Metrics
@@ -9,6 +10,11 @@ from countermand.application.access.clients import Clients, Documents
 from countermand.application.access.grants import Grants
 from countermand.application.gateway import Gateway
 from countermand.application.limiter import Limiter
+
+if TYPE_CHECKING:
+    from countermand.adapters.oidc import Provider
+
+SIGN_ON_CALLBACK = "/sign-on/callback"
 
 
 class Services:
@@ -24,3 +30,8 @@ class Services:
         self.gateway = Gateway(engine, connector, limiter, site.origin)
         self.clients = Clients(engine, connector, documents, settings.app_schemes)
         self.grants = Grants(engine, connector, timedelta(seconds=settings.refresh_grace_seconds))
+        self.provider: Provider | None = None
+        if settings.oidc:
+            from countermand.adapters import oidc  # Slow to import.
+
+            self.provider = oidc.Provider(settings.oidc, site.origin + SIGN_ON_CALLBACK)

@@ -1,9 +1,13 @@
-"""Inviting someone to a workspace with a link."""
+"""Inviting someone to a workspace with a link, which is emailed or handed to the admin."""
+
+from functools import partial
+from typing import NamedTuple
 
 from countermand.application.access.members import NewMember, join, register
 from countermand.application.access.workspaces import administered
 from countermand.application.engine import Engine, Transaction, new_secret
-from countermand.domain.access import invitations, members, workspaces
+from countermand.application.mail.queuing import queue_email
+from countermand.domain.access import invitations, links, members, workspaces
 from countermand.domain.access.invitations import (
     Invitation,
     InvitationAccepted,
@@ -14,22 +18,40 @@ from countermand.domain.access.invitations import (
 from countermand.domain.access.users import User
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.events import Actor
+from countermand.domain.mail.outbox import EmailQueued
 from countermand.domain.refusals import Reason, Refusal, invalid, not_found
+
+
+class Opened(NamedTuple):
+    invitation: Invitation
+    workspace: Workspace
+    was_emailed: bool
 
 
 async def invite(engine: Engine, actor: Actor, new: NewMember) -> str:
     """Returns the link's secret."""
     secret = new_secret("")
+    await engine.transact(actor, partial(_invite, invitation_stream(secret), new))
+    return secret
+
+
+async def invite_by_email(engine: Engine, actor: Actor, new: NewMember, connector: str) -> None:
+    """Only the email holds a link, so whoever opens it has the address."""
+    stream = invitation_stream(new_secret(""))
 
     def decide(transaction: Transaction) -> None:
-        workspace = administered(transaction)
-        user = transaction.view.access.user_with_email(new.email)
-        if user and transaction.load(members.member_stream(workspace.id, user.id), members.evolve):
-            raise invalid("email", "that person is already a member")
-        transaction.record(invitation_stream(secret), [Invited(workspace.id, new.email, new.role)])
+        _invite(stream, new, transaction)
+        queue_email(transaction, EmailQueued("invitation", stream, connector))
 
     await engine.transact(actor, decide)
-    return secret
+
+
+def _invite(stream: str, new: NewMember, transaction: Transaction) -> None:
+    workspace = administered(transaction)
+    user = transaction.view.access.user_with_email(new.email)
+    if user and transaction.load(members.member_stream(workspace.id, user.id), members.evolve):
+        raise invalid("email", "that person is already a member")
+    transaction.record(stream, [Invited(workspace.id, new.email, new.role)])
 
 
 async def withdraw(engine: Engine, actor: Actor, invitation_id: str) -> None:
@@ -43,11 +65,9 @@ async def withdraw(engine: Engine, actor: Actor, invitation_id: str) -> None:
     await engine.transact(actor, decide)
 
 
-async def read_invitation(
-    engine: Engine, actor: Actor, secret: str
-) -> tuple[Invitation, Workspace]:
+async def read_invitation(engine: Engine, actor: Actor, secret: str) -> Opened:
     return await engine.store.read(
-        lambda view: _open(Transaction(view, actor, engine.clock()), secret)
+        lambda view: invitation_behind(Transaction(view, actor, engine.clock()), secret)
     )
 
 
@@ -57,28 +77,45 @@ async def accept(
     """An existing user must be the actor. Anyone else gets a sign-in with the given password."""
 
     def decide(transaction: Transaction) -> User:
-        invitation, workspace = _open(transaction, secret)
+        invitation, workspace, was_emailed = invitation_behind(transaction, secret)
         new = NewMember.parse({"email": invitation.email, "role": invitation.role, "name": name})
         user = transaction.view.access.user_with_email(invitation.email)
         if user is None and password_hash:
-            user = register(transaction, new, password_hash, is_vouched_for=False)
+            user = register(transaction, new, password_hash, is_vouched_for=was_emailed)
         elif user is None or user.id != actor.user:
             raise Refusal(
                 Reason.PERMISSION_DENIED,
                 "This invitation is for someone who already has a sign-in.",
                 "Sign in with the address that was invited, then open the link again.",
             )
-        transaction.actor = Actor(actor.app, user.id, workspace=workspace.id)
-        join(engine, transaction, workspace, user, new)
-        transaction.record(invitation.id, [InvitationAccepted()])
+        admit(engine, transaction, invitation, workspace, user, new)
         return user
 
     return await engine.transact(actor, decide)
 
 
-def _open(transaction: Transaction, secret: str) -> tuple[Invitation, Workspace]:
+def admit(
+    engine: Engine,
+    transaction: Transaction,
+    invitation: Invitation,
+    workspace: Workspace,
+    user: User,
+    new: NewMember,
+) -> None:
+    transaction.actor = Actor(transaction.actor.app, user.id, workspace=workspace.id)
+    join(engine, transaction, workspace, user, new)
+    transaction.record(invitation.id, [InvitationAccepted()])
+
+
+def invitation_behind(transaction: Transaction, secret: str) -> Opened:
+    emailed = transaction.load(links.link_stream(secret), links.evolve)
+    found = open_invitation(transaction, emailed or invitation_stream(secret))
+    return Opened(*found, was_emailed=emailed is not None)
+
+
+def open_invitation(transaction: Transaction, stream: str) -> tuple[Invitation, Workspace]:
     """It holds only while whoever made it is still an admin."""
-    invitation = transaction.load(invitation_stream(secret), invitations.evolve)
+    invitation = transaction.load(stream, invitations.evolve)
     if invitation is None or transaction.now >= invitation.expires_at:
         raise _unknown()
     workspace = transaction.load(invitation.workspace, workspaces.evolve)

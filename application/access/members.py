@@ -46,8 +46,13 @@ class NewMember(Terms):
     """An owner without a sign-in, whose records become this member's."""
 
 
-async def add_member(engine: Engine, actor: Actor, new: NewMember, password_hash: str) -> Member:
-    """Adds a user to the actor's workspace, and registers them first if the email is new."""
+async def add_member(
+    engine: Engine, actor: Actor, new: NewMember, password_hash: str | None
+) -> Member:
+    """Adds a user to the actor's workspace, and registers them first if the email is new.
+
+    One with no password is bound by the first single sign-on that proves the address.
+    """
 
     def decide(transaction: Transaction) -> Member:
         workspace = administered(transaction)
@@ -65,7 +70,7 @@ async def add_member(engine: Engine, actor: Actor, new: NewMember, password_hash
 
 
 def register(
-    transaction: Transaction, new: NewMember, password_hash: str, *, is_vouched_for: bool
+    transaction: Transaction, new: NewMember, password_hash: str | None, *, is_vouched_for: bool
 ) -> User:
     """For an email that the transaction has just found to have no user."""
     email = new.email.casefold()

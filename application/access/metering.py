@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from countermand.application.engine import Engine, Transaction
 from countermand.application.limiter import Charge, Limiter
+from countermand.application.mail.queuing import queue_email
 from countermand.domain.access import connections
 from countermand.domain.access.connections import Connection
 from countermand.domain.access.needs import PLANS, PlanName
 from countermand.domain.access.rates import Counted, Rate
 from countermand.domain.access.workspaces import Workspace
+from countermand.domain.mail.outbox import EmailQueued
 from countermand.domain.refusals import Reason, Refusal
 
 
@@ -71,7 +73,10 @@ class Meter:
 
     async def _pause(self, why: str) -> None:
         def decide(transaction: Transaction) -> None:
-            if connection := transaction.load(self._connection.id, connections.evolve):
-                transaction.record(connection.id, connections.pause(connection, why))
+            connection = transaction.load(self._connection.id, connections.evolve)
+            if connection and (pausing := connections.pause(connection, why)):
+                transaction.record(connection.id, pausing)
+                notice = EmailQueued("pause", connection.id, connection.connector, connection.user)
+                queue_email(transaction, notice)
 
         await self._engine.transact(self._connection.actor(self._workspace), decide)

@@ -7,7 +7,7 @@ from typing import Protocol
 from countermand.domain.access.connections import Connection
 from countermand.domain.access.invitations import Invitation
 from countermand.domain.access.members import Member
-from countermand.domain.access.users import User
+from countermand.domain.access.users import Identity, User
 from countermand.domain.access.workspaces import Workspace
 
 
@@ -19,6 +19,8 @@ class AccessQueries(Protocol):
     def users(self, ids: Collection[str]) -> Mapping[str, User]: ...
 
     def user_with_email(self, email: str) -> User | None: ...
+
+    def user_with_identity(self, identity: Identity) -> User | None: ...
 
     def has_users(self) -> bool: ...
 

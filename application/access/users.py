@@ -24,8 +24,12 @@ async def set_password(engine: Engine, actor: Actor, user: User, password_hash: 
         before = transaction.load(user.id, users.evolve) or user
         if actor.user and before != user:
             raise refused("The password has just been changed elsewhere.", "Try again.")
-        transaction.record(user.id, [PasswordChanged(password_hash)])
-        end_connections(transaction, user.id, "The person's password changed.", lambda _: True)
-        return users.with_password(before, password_hash, actor)
+        return replace_password(transaction, before, PasswordChanged(password_hash))
 
     return await engine.transact(actor, decide)
+
+
+def replace_password(transaction: Transaction, user: User, changed: PasswordChanged) -> User:
+    transaction.record(user.id, [changed])
+    end_connections(transaction, user.id, "The person's password changed.", lambda _: True)
+    return users.with_password(user, changed, transaction.actor)

@@ -84,6 +84,7 @@ async def _preview(call: Call, action: AnyAction, fields: object) -> tuple[Previ
             },
             meanings=reader.meanings,
             write_count=len(planned.writes),
+            emailed=sorted(planned.audience),
         )
         transaction.rely_on_nothing()
         transaction.record(change, [previewed])

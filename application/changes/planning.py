@@ -13,10 +13,11 @@ from countermand.application.changes.reader import Reader
 from countermand.application.changes.rewinding import Rewinding, plan_rewind
 from countermand.application.connector import Call
 from countermand.application.engine import Transaction, new_id
+from countermand.application.mail.queuing import Audience, audience_of, queue_email
 from countermand.domain.access.needs import Need
 from countermand.domain.changes.actions.rewinding import Rewind
 from countermand.domain.changes.batches import apply_batch, preview_batch
-from countermand.domain.changes.cards import Card, Item, card_of
+from countermand.domain.changes.cards import Card, Item, card_of, with_emails
 from countermand.domain.changes.change import (
     ChangeApplied,
     ChangePreviewed,
@@ -30,6 +31,7 @@ from countermand.domain.changes.plans import AnyAction, Batch, Plan, Records
 from countermand.domain.changes.records import RecordEdited, Write, kind_of
 from countermand.domain.changes.writes import fingerprint, writes_of
 from countermand.domain.inputs import Inputs
+from countermand.domain.mail.outbox import EmailQueued
 from countermand.domain.refusals import ABOUT_THE_RECORDS, Refusal
 
 Planner = Callable[[Records], Plan | Batch]
@@ -41,6 +43,7 @@ class Planned(Struct, frozen=True):
     plan: Plan
     writes: Sequence[Write]
     items: Sequence[Item] = ()
+    audience: Audience = {}
     rewinding: Rewinding | None = None
 
     @property
@@ -62,7 +65,7 @@ class Planned(Struct, frozen=True):
         if rewinding := self.rewinding:
             summary, report = rewinding.summary(card.summary), rewinding.report.abridged()
             return replace(card, summary=summary, rewind=report)
-        return card
+        return with_emails(card, (notice for told in self.audience.values() for notice in told))
 
 
 def plan_action(
@@ -98,7 +101,9 @@ def plan_with(
             plan, items = preview_batch(plan, reader.change, reader, shown)
         else:
             plan, items = apply_batch(plan, reader.change, reader, shown, skip)
-    return Planned(reader, plan, writes_of(plan, reader.change, reader, transaction.now), items)
+    writes = writes_of(plan, reader.change, reader, transaction.now)
+    audience = audience_of(transaction, reader, plan.notices, writes)
+    return Planned(reader, plan, writes, items, audience)
 
 
 def plan_again(
@@ -131,6 +136,8 @@ def plan_again(
             raise stale(f"Something that item {now.index} relied on", now.error.message)
     if planned.fingerprint != shown.fingerprint:
         raise stale(_RELIED_ON)
+    if sorted(planned.audience) != shown.emailed:
+        raise stale("Who would be emailed")
     check_may_make(call, shown.action, planned.record_ids)
     if not (edits or planned.items):
         return planned
@@ -157,12 +164,16 @@ def record_change(
         edits or {},
         spent_keys=bool(planned.plan.spends),
         rewound=list(rewound),
+        emailed=sorted(planned.audience),
     )
     record_writes(transaction, planned.writes)
     for key in planned.plan.spends:
         transaction.record(key_stream(reader.workspace, key), [KeySpent(reader.change)])
     for change, event in rewound.items():
         transaction.record(change, [event])
+    connector = transaction.actor.connector or ""
+    for user, told in planned.audience.items():
+        queue_email(transaction, EmailQueued("change", reader.change, connector, user, (*told,)))
     transaction.record(reader.change, [applied])
     # One that has used up its changes must still be able to take them back.
     transaction.cost = ("undos", 1) if planned.rewinding else ("changes", planned.size)

@@ -25,6 +25,7 @@ from countermand.domain.refusals import Reason, Refusal, refused
 
 STILL_RUNNING = "The change is still being applied."
 _FINAL = "An undo cannot itself be undone."
+_EMAILS_STAY = "Emails that have gone out stay sent."
 
 
 async def undo(call: Call, change_id: str) -> Receipt:
@@ -39,7 +40,8 @@ async def undo(call: Call, change_id: str) -> Receipt:
             return undone_receipt(change.id, applied.event, first.event, first.at)
         reader = Reader(transaction, call.lens(transaction.view), change.id, transaction.now)
         writes = plan_undo(call, transaction, reader, change)
-        undone = ChangeUndone(change.action, card_of(writes, reader, irreversible=_FINAL))
+        final = f"{_FINAL} {_EMAILS_STAY}" if applied.event.emailed else _FINAL
+        undone = ChangeUndone(change.action, card_of(writes, reader, irreversible=final))
         record_writes(transaction, writes)
         transaction.record(change.id, [undone])
         for rewound in applied.event.rewound:

@@ -118,6 +118,7 @@ def pair(
             output=Applied,
             run=run_apply,
             subject=given_item,
+            open_world=action.emails,
         ),
     )
 

@@ -64,6 +64,7 @@ def makes(action: AnyAction, title: str, kind: ToolKind, note: str = "") -> Tool
         output=Measured if kind is ToolKind.CHECK_IN else Done,
         run=run,
         subject=given_item,
+        open_world=action.emails,
     )
 
 

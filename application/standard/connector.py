@@ -1,6 +1,7 @@
 """A connector with the standard tools, conventions and limits."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from countermand.application.changes.filters import reference_filters
@@ -31,12 +32,13 @@ def standard_connector(
 ) -> Connector:
     """`options` are any of Connector's other fields."""
     shortcuts = reference_filters(kinds).keys() if shortcuts is None else shortcuts
+    emails = any(action.emails for action in actions)
     tools = [
         *read_tools(kinds),
         TIMELINE,
         list_records_tool(kinds, shortcuts),
         *more_tools,
-        *CHANGE_TOOLS,
+        *(replace(t, open_world=emails) if t.name == "apply_change" else t for t in CHANGE_TOOLS),
     ]
     options.setdefault("dialect", STANDARD_DIALECT)
     options.setdefault("rates", STANDARD_RATES)

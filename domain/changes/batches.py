@@ -93,6 +93,7 @@ class _Draft:
             notes=list(dict.fromkeys(note for plan in self._plans for note in plan.notes)),
             irreversible=next((p.irreversible for p in self._plans if p.irreversible), None),
             spends=[key for plan in self._plans for key in plan.spends],
+            notices=[notice for plan in self._plans for notice in plan.notices],
         )
 
     def new_id(self, kind: Kind, item: int = 0) -> str:

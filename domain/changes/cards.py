@@ -13,7 +13,7 @@ from countermand.domain.changes.conditions import Tally, combined
 from countermand.domain.changes.fields import Linked
 from countermand.domain.changes.kinds import CUSTOM_PREFIX, TAG_PREFIX, Kind, Kinds
 from countermand.domain.changes.money import Money
-from countermand.domain.changes.plans import Records
+from countermand.domain.changes.plans import Notice, Records
 from countermand.domain.changes.records import (
     Record,
     RecordCreated,
@@ -182,6 +182,18 @@ def card_of(
         notes=[fence(note) for note in notes],
         items=list(items),
     )
+
+
+def with_emails(card: Card, notices: Iterable[Notice]) -> Card:
+    """Says in the summary, which every receipt repeats, who is emailed."""
+    people: dict[str, set[str]] = defaultdict(set)
+    for notice in notices:
+        people[notice.role].add(notice.person)
+    if not people:
+        return card
+    whom = " and ".join(counted(len(ids), role) for role, ids in people.items())
+    summary = f"{card.summary} Emails {whom}. An email cannot be undone."
+    return msgspec.structs.replace(card, summary=summary)
 
 
 def counts_of(writes: Iterable[Write], kinds: Kinds) -> list[Count]:

@@ -36,6 +36,8 @@ class ChangePreviewed(Event, frozen=True):
     meanings: dict[str, str] = {}
     """The id that each name in the inputs meant, which it goes on meaning at apply."""
     write_count: int = 0
+    emailed: list[str] = []
+    """The users whom it would email."""
 
 
 class ChangeQueued(Event, frozen=True):
@@ -57,6 +59,8 @@ class ChangeApplied(Event, frozen=True):
     spent_keys: bool = False
     rewound: list[str] = []
     """If it is a rewind, the changes that it took back, wholly or in part."""
+    emailed: list[str] = []
+    """The users for whom it put an email in the outbox."""
 
 
 class ChangeUndone(Event, frozen=True):

@@ -115,6 +115,19 @@ class Remove(_OnRecord, frozen=True):
 Step = Create | Edit | Remove
 
 
+class Notice(Struct, frozen=True, omit_defaults=True):
+    """An email to a person about a record that the plan writes. It holds no text of people's."""
+
+    person: str
+    record: str
+    role: str
+    """What the card calls the person, such as "owner"."""
+    news: str
+    """The subject, such as "An action was assigned to you"."""
+    fields: tuple[str, ...] = ()
+    """Those whose values the email gives, besides the record's name."""
+
+
 class Plan(Struct, frozen=True):
     steps: Sequence[Step]
     """At most one for each record, the main record first."""
@@ -124,6 +137,8 @@ class Plan(Struct, frozen=True):
     """Why the change cannot be undone, if it cannot."""
     spends: Sequence[str] = ()
     """Keys that `is_spent` reports from then on, even if the change is undone."""
+    notices: Sequence[Notice] = ()
+    """Whom to email once it is applied. Only for an action that declares `emails`."""
 
 
 class Batch(Struct, frozen=True):
@@ -161,8 +176,14 @@ class Action(Generic[InputsT]):
     """Offered by name. One that is not listed serves a command of its own, as import does."""
     is_separable: bool = False
     """Each record's write makes sense alone, so a rewind may take back some and leave others."""
+    emails: bool = False
+    """Whether its plans may hold notices, which makes the tool that applies it open-world."""
 
     intake: Intake | None = None
+
+    def __post_init__(self) -> None:
+        if self.emails and self.background == "if_large":
+            raise ValueError(f"{self.name} may be committed in parts, so it cannot email.")
 
     @property
     def planned_inputs(self) -> type[Inputs]:

@@ -17,6 +17,7 @@ from countermand.domain.gps.kinds import (
     POSITION,
     TIMESHEET_ENTRY,
 )
+from countermand.domain.gps.notices import OWNER_NOTE, emailing_attendees, emailing_owner
 from countermand.domain.gps.progress import RECORD_PROGRESS, RECORD_PROGRESS_BATCH
 from countermand.domain.gps.sync import SET_OBJECTIVE_SYNC, check_window_move
 from countermand.domain.gps.templates import APPLY_TEMPLATE
@@ -45,19 +46,21 @@ CREATE_OBJECTIVE = creates(
     "Creates an objective: a number to reach within a period. Defaults: start 0, direction"
     " towards the target, a period from today to 90 days later, owner me.",
 )
-CREATE_ACTION = creates(
-    ACTION, "Creates an action: something for a person to do. Default owner: me."
+CREATE_ACTION = emailing_owner(
+    creates(ACTION, "Creates an action: something for a person to do. Default owner: me.")
 )
-UPDATE_ACTION = updates(
-    ACTION,
-    "Sets or clears fields of an action. Set status to done to complete it.",
-    # What an action follows is fixed, so that none can come to wait on itself.
-    only=[field.name for field in ACTION.fields if field.name != "follows"],
+UPDATE_ACTION = emailing_owner(
+    updates(
+        ACTION,
+        "Sets or clears fields of an action. Set status to done to complete it.",
+        # What an action follows is fixed, so that none can come to wait on itself.
+        only=[field.name for field in ACTION.fields if field.name != "follows"],
+    )
 )
-CREATE_MEETING = creates(
-    MEETING, "Creates a meeting. It sends no invitations. Default organizer: me."
+CREATE_MEETING = emailing_attendees(creates(MEETING, "Creates a meeting. Default organizer: me."))
+UPDATE_MEETING = emailing_attendees(
+    updates(MEETING, "Sets or clears fields of a meeting, such as its notes.")
 )
-UPDATE_MEETING = updates(MEETING, "Sets or clears fields of a meeting, such as its notes.")
 UPDATE_POSITION = updates(
     POSITION,
     "Renames a position, fills it, or empties it by clearing holder.",
@@ -118,7 +121,9 @@ REMOVE_EMPTY_POSITION = Action(
     need=ORG_CHART,
 )
 CREATE_ACTIONS = batch_of(
-    CREATE_ACTION, "create_actions_batch", "Creates actions, in order. Default owner: me."
+    CREATE_ACTION,
+    "create_actions_batch",
+    f"Creates actions, in order. Default owner: me. {OWNER_NOTE}",
 )
 CREATE_POSITIONS = batch_of(
     creates(POSITION, "Adds a position."),

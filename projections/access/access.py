@@ -10,7 +10,7 @@ from countermand.domain.access.connections import Connection
 from countermand.domain.access.invitations import Invitation
 from countermand.domain.access.members import Member
 from countermand.domain.access.tokens import AccessTokenIssued, RefreshTokenIssued, TokenEvent
-from countermand.domain.access.users import User
+from countermand.domain.access.users import Identity, User
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.events import Recorded
 from countermand.projections.documents import Documents
@@ -18,7 +18,14 @@ from countermand.projections.projection import versioned
 from countermand.projections.sql import MAX_PARAMETERS, Table, Tables, chunks, marks
 
 USERS = Documents(
-    "users", User, users.UserEvent, users.evolve, {"email": lambda u: u.email.casefold()}
+    "users",
+    User,
+    users.UserEvent,
+    users.evolve,
+    {
+        "email": lambda user: user.email.casefold(),
+        "identity": lambda user: user.identity.key if user.identity else None,
+    },
 )
 WORKSPACES = Documents("workspaces", Workspace, workspaces.WorkspaceEvent, workspaces.evolve)
 MEMBERS = Documents(
@@ -75,6 +82,9 @@ class AccessTables:
 
     def user_with_email(self, email: str) -> User | None:
         return next(iter(USERS.where(self._tables, "email", [email.casefold()])), None)
+
+    def user_with_identity(self, identity: Identity) -> User | None:
+        return next(iter(USERS.where(self._tables, "identity", [identity.key])), None)
 
     def has_users(self) -> bool:
         return bool(USERS.first(self._tables, 1))

@@ -116,8 +116,8 @@ def test_annotations_follow_each_tools_kind(gps):
     }.items() >= {
         "get_plan_scorecard": (True, False, True, False),
         "preview_actions_batch": (True, False, True, False),
-        "create_action": (False, False, False, False),
-        "update_action": (False, True, True, False),
+        "create_action": (False, False, False, True),
+        "update_action": (False, True, True, True),
         "record_objective_progress": (False, True, False, False),
         "remove_empty_position": (False, True, True, False),
         "preview_objective_sync": (False, False, True, True),

@@ -65,7 +65,7 @@ class World:
         self.clock = Clock()
         self.connectors = connectors
         self.documents = documents
-        self.settings = {"limit_scale": 1000} | settings
+        self.settings = {"limit_scale": 1000, "port": 0} | settings
         self._serials = itertools.count(1)
         self._assistants = []
         self.start()
@@ -76,7 +76,7 @@ class World:
         self._open = ExitStack()
         self.system = self._open.enter_context(
             open_system(
-                Settings(data=self.folder, port=0, database_url=self.database_url, **self.settings),
+                Settings(data=self.folder, database_url=self.database_url, **self.settings),
                 clock=self.clock,
                 connectors=self.connectors,
                 passwords=Passwords(PasswordHasher.from_parameters(profiles.CHEAPEST)),

@@ -107,6 +107,7 @@ def batch_of(action: AnyAction, name: str, description: str) -> Action[Inputs]:
         _model(name, {"items": items[action.inputs]}, {"items"}),
         plan,
         need=action.need,
+        emails=action.emails,
     )
 
 

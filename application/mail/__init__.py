@@ -1,0 +1,1 @@
+"""Queuing, writing and sending email."""

@@ -1,0 +1,1 @@
+"""The emails that have not gone out."""

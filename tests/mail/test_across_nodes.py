@@ -1,0 +1,65 @@
+"""An email goes out once, whatever happens to the nodes and the read models."""
+
+import asyncio
+from contextlib import contextmanager
+from dataclasses import replace
+
+from countermand.adapters.bootstrap import open_system
+from countermand.application.mail import sending
+from tests.support.smtp import drain, unsent
+
+
+def assign(assistant, title="Call Acme"):
+    return assistant.call("create_action", title=title, owner="Dana")
+
+
+@contextmanager
+def second_node(world, **changed):
+    with open_system(world.system.settings, clock=world.clock) as system:
+        yield replace(world.server.sender, engine=system.engine, **changed)
+
+
+def test_two_nodes_a_rebuild_and_a_restart_send_each_email_once(world, mailbox):
+    world.new_member("Dana")
+    assistant = world.connect(connector="gps")
+    titles = [f"Action {number}" for number in range(4)]
+    for title in titles * 2:  # The second round is replayed.
+        assign(assistant, title)
+
+    async def race(*senders):
+        await asyncio.gather(*(sender.send_due() for sender in senders))
+
+    with second_node(world) as other:
+        world.run(race(world.server.sender, other))
+    assert sorted(m.text.split("“")[1][:8] for m in mailbox.take(world)) == titles
+
+    world.command("projections", "rebuild")
+    world.restart()
+    world.clock.advance(hours=1)
+    assert mailbox.take(world) == []
+    assert unsent(world) == []
+
+
+def test_an_attempt_that_a_node_died_in_is_left_to_the_operator(mailbox, make_world, monkeypatch):
+    monkeypatch.setattr(sending, "POLL_SECONDS", 3600)
+    world = make_world(smtp=mailbox.settings)
+    world.new_member("Dana")
+    assign(world.connect(connector="gps"))
+
+    def die(*_):
+        raise SystemError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sending, "_settle", die)
+        died = asyncio.run_coroutine_threadsafe(world.server.sender.send_due(), world._loop)
+        assert isinstance(died.exception(), SystemError)
+    (email,) = unsent(world)
+    assert "is being sent" in world.command("email", "retry", email.id, exit_code=1)
+
+    world.clock.advance(minutes=5)
+    drain(world)
+    assert len(mailbox.messages) == 1
+    assert "may have been delivered" in unsent(world)[0].problem
+
+    world.command("email", "discard", email.id)
+    assert unsent(world) == []

@@ -1,0 +1,68 @@
+"""Retries, and what the operator sees."""
+
+from tests.support.oauth import signed_in
+from tests.support.serving import metric
+from tests.support.smtp import SMTP_PASSWORD, drain, unsent
+
+
+def test_a_refused_email_backs_off_fails_visibly_and_can_be_retried(mailbox, make_world, caplog):
+    world = make_world(smtp=mailbox.settings, monitor_port=0)
+    mailbox.to_recipient = "450 4.2.0 <dana@example.com> is greylisted"
+    admin = signed_in(world, page="/settings/admin")
+    admin.submit("Send an invitation", email="dana@example.com")
+
+    for attempts, minutes in enumerate((1, 5, 15, 60, 240, 720), start=1):
+        drain(world)
+        world.clock.advance(minutes=minutes, seconds=-1)
+        drain(world)
+        assert [(e.status, e.attempts) for e in unsent(world)] == [("waiting", attempts)]
+        world.clock.advance(seconds=1)
+    drain(world)
+
+    why = "The mail server refused the address (450 4.2.0)."
+    (email,) = unsent(world)
+    assert email.id in world.command("email", "list", exit_code=1)
+    assert f"The email failed. {why}" in signed_in(world, page="/settings/admin").text
+    assert f"{email.id} failed: {why}" in caplog.messages
+    monitor = f"http://127.0.0.1:{world.server.monitor_port}"
+    assert metric(monitor, "emails_total", outcome="deferred") == 6
+    assert not any("dana@" in r.message for r in caplog.records if "countermand" in r.name)
+
+    mailbox.to_recipient = None
+    world.command("email", "retry", email.id)
+    assert [message["To"] for message in mailbox.take(world)] == ["dana@example.com"]
+    assert email.id not in world.command("email", "list")
+    assert "no such unsent email" in world.command("email", "retry", email.id, exit_code=1)
+    assert SMTP_PASSWORD.encode() not in world.stored_bytes()
+
+
+def test_what_is_old_or_no_longer_true_is_not_sent(world, mailbox):
+    world.new_member("Dana")
+    assistant, admin = world.connect(connector="gps"), signed_in(world, page="/settings/admin")
+    mailbox.to_data = "451 Later"
+    admin.submit("Send an invitation", email="kim@example.com")
+    undone = assistant.call("create_action", title="Undone", owner="Dana")
+    drain(world)
+    admin.submit("Withdraw")
+    assistant.undo(undone)
+    mailbox.to_data = None
+    world.clock.advance(minutes=1)
+    assert (mailbox.take(world), unsent(world)) == ([], [])
+
+    mailbox.to_data = "451 Later"
+    assistant.call("create_action", title="Old news", owner="Dana")
+    drain(world)
+    mailbox.to_data = None
+    world.clock.advance(days=3)
+    assert mailbox.take(world) == []
+    assert [email.problem for email in unsent(world)] == ["It waited for more than 2 days."]
+
+
+def test_the_operator_can_check_the_settings(world, mailbox, monkeypatch):
+    assert "Email is off" in world.command("email", "check", "me@example.com", exit_code=1)
+    for name, value in mailbox.settings.items():
+        monkeypatch.setenv(f"COUNTERMAND_SMTP_{name.upper()}", str(value))
+
+    world.command("email", "check", "me@example.com")
+
+    assert [message.recipients for message in mailbox.messages] == [["me@example.com"]]
