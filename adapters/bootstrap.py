@@ -10,6 +10,7 @@ from typing import get_args
 from countermand.adapters.keys import Keys
 from countermand.adapters.passwords import Passwords
 from countermand.adapters.settings import Settings
+from countermand.adapters.sources.services import OutsideServices
 from countermand.adapters.store.backend import Backend
 from countermand.adapters.store.sqlite.backend import Sqlite
 from countermand.adapters.store.store import SqlStore
@@ -18,6 +19,7 @@ from countermand.application.changes.jobs import Jobs
 from countermand.application.connector import Call, Connector
 from countermand.application.engine import Engine
 from countermand.application.ports import Clock
+from countermand.application.sources.schedule import Schedule
 from countermand.domain.access.authority import Authority
 from countermand.domain.access.events import AccessEvent
 from countermand.domain.access.workspaces import Workspace
@@ -30,11 +32,13 @@ from countermand.domain.erasure.events import ErasureEvent
 from countermand.domain.events import Actor
 from countermand.domain.mail.outbox import EmailEvent
 from countermand.domain.replays import ReplayEvent
+from countermand.domain.sources.accounts import SourceEvent
+from countermand.domain.sources.readings import ReadingEvent
 from countermand.projections.read_models import Projections
 
 EVENTS = get_args(
     Write | ChangeEvent | KeySpent | JobEvent | PartPlanned | JobLeased | AccessEvent | ReplayEvent
-) + get_args(ErasureEvent | RewindEvent | EmailEvent)
+) + get_args(ErasureEvent | RewindEvent | EmailEvent | SourceEvent | ReadingEvent)
 COMMAND_LINE = "the command line"
 
 
@@ -51,6 +55,10 @@ class System:
     @property
     def jobs(self) -> Jobs:
         return Jobs(self.engine, self.connectors)
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(self.engine, self.connectors)
 
     def as_operator(self, connector: Connector, workspace: Workspace) -> Call:
         actor = Actor(COMMAND_LINE, connector=connector.name, workspace=workspace.id)
@@ -95,13 +103,22 @@ def open_system(
     with closing(SqlStore(backend_of(settings), EVENTS, Projections(kinds))) as store:
         by_name = {connector.name: connector for connector in connectors}
         sources = {source.name: source for c in connectors for source in c.sources}
+        keys = Keys(settings)
         yield System(
             settings,
             store,
-            Engine(store, clock, kinds, sources, open_workbook, sends_email=bool(settings.smtp)),
+            Engine(
+                store,
+                clock,
+                kinds,
+                sources,
+                open_workbook,
+                OutsideServices(keys, clock),
+                sends_email=bool(settings.smtp),
+            ),
             by_name,
             passwords or Passwords(),
-            Keys(settings),
+            keys,
         )
 
 

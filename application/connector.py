@@ -1,7 +1,7 @@
 """What a connector declares, and the call that its tools are given."""
 
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -12,7 +12,7 @@ from countermand.application.changes.lens import Lens
 from countermand.application.engine import Engine, Toll, Transaction
 from countermand.application.ports import View
 from countermand.application.prompts import Prompt
-from countermand.application.sources import Source
+from countermand.application.sources.figures import Followed, Source
 from countermand.application.widgets import Widget
 from countermand.domain.access.authority import Authority
 from countermand.domain.access.members import Member
@@ -24,6 +24,7 @@ from countermand.domain.changes.kinds import PERSON, Kind
 from countermand.domain.changes.plans import AnyAction, InputsT, Plan, Records
 from countermand.domain.changes.records import Record
 from countermand.domain.events import Actor
+from countermand.domain.inputs import Inputs
 from countermand.domain.refusals import Refusal
 
 T = TypeVar("T")
@@ -161,6 +162,10 @@ class Connector:
     )
     """For a kind, what to add to each of its records as it is shown."""
     sources: Sequence[Source] = ()
+    follows: Callable[[Lens], Iterable[Followed]] | None = None
+    """The figures that a workspace's records follow. The outside ones are read on schedule."""
+    look_ups: Mapping[str, Callable[[Call, Any], Awaitable[Inputs]]] = field(default_factory=dict)
+    """For an action, what completes its inputs from outside. It runs once, before the preview."""
     on_timelines: Sequence[Kind] = ()
     """The kinds, such as notes, that are shown on the timeline of each record they refer to."""
     set_up: Callable[[Records], Plan] | None = None

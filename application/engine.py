@@ -21,7 +21,8 @@ from countermand.application.ports import (
     View,
     Watch,
 )
-from countermand.application.sources import Source
+from countermand.application.sources.figures import Source
+from countermand.application.sources.services import Services
 from countermand.domain.access.rates import Counted
 from countermand.domain.changes.importing.sheets import OpenWorkbook
 from countermand.domain.changes.kinds import Kinds
@@ -54,6 +55,7 @@ class Transaction:
         self.sends_email = sends_email
         self.cost: Cost | None = None
         self.rewrites: Sequence[Rewrite] = ()
+        self.credentials: dict[str, str | None] = {}
         self._expected: dict[str, int] = {}
         self._written: dict[str, int] = {}
         self._events: list[NewEvent] = []
@@ -91,7 +93,9 @@ class Transaction:
             return Append(self.now, self.actor, (), {})
         watch = Watch(self.view.position, self._is_upset_by) if self._watches else None
         expected = {ERASURES: erasures} | self._expected
-        return Append(self.now, self.actor, self._events, expected, watch, self.rewrites)
+        return Append(
+            self.now, self.actor, self._events, expected, watch, self.rewrites, self.credentials
+        )
 
     def _is_upset_by(self, event: Event) -> bool:
         return any(upset_by(event) for upset_by in self._watches)
@@ -112,6 +116,7 @@ class Engine:
     kinds: Kinds
     sources: Mapping[str, Source]
     open_workbook: OpenWorkbook
+    services: Services
     sends_email: bool = False
     in_flight: set[str] = field(default_factory=set)
     """The keys of the requests that this process is carrying out."""

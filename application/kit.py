@@ -28,7 +28,9 @@ from countermand.application.connector import (
     ToolKind,
 )
 from countermand.application.prompts import Prompt
-from countermand.application.sources import Question, Reading, Source
+from countermand.application.sources.figures import Followed, Source
+from countermand.application.sources.following import latest_of, read_now
+from countermand.application.sources.outside import ga4_report, listed_companies
 from countermand.application.standard.connector import standard_connector
 from countermand.application.standard.conventions import (
     FENCE_NOTE,
@@ -57,6 +59,7 @@ __all__ = [
     "ConnectionTool",
     "Connector",
     "Dialect",
+    "Followed",
     "Format",
     "InWorkspace",
     "Lens",
@@ -69,9 +72,7 @@ __all__ = [
     "Pager",
     "PastChange",
     "Prompt",
-    "Question",
     "Reach",
-    "Reading",
     "Receipt",
     "Selection",
     "ShownRecord",
@@ -84,13 +85,17 @@ __all__ = [
     "by_references",
     "change_of",
     "changes_by",
+    "ga4_report",
     "kinds_filter",
+    "latest_of",
+    "listed_companies",
     "listed_page",
     "make",
     "make_previewed",
     "named_filters",
     "open_item",
     "preview",
+    "read_now",
     "reading",
     "recent_changes",
     "reference_filters",

@@ -39,6 +39,9 @@ class Streams(Protocol):
     def rewrites(self, left: Sequence[Recorded]) -> Sequence["Rewrite"]:
         """Prepares to put each in the place of the event at its position. In the order given."""
 
+    def credential(self, name: str) -> str | None:
+        """Encrypted. It is kept beside the log and not in it, so that it can be deleted."""
+
 
 class View(Protocol):
     """One steady moment of the log, and one of the read models.
@@ -108,6 +111,8 @@ class Append(Struct, frozen=True):
     """The version of each stream that was read or is written. A new stream's is 0."""
     watch: Watch | None = None
     rewrites: Sequence[Rewrite] = ()
+    credentials: Mapping[str, str | None] = {}
+    """Stored, or with None deleted, in the same commit as the events."""
 
 
 NOTHING = Append(datetime.fromtimestamp(0, UTC), Actor(""), (), {})

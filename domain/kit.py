@@ -76,14 +76,19 @@ from countermand.domain.inputs import (
     Whole,
 )
 from countermand.domain.refusals import Candidate, Reason, Refusal, invalid, not_found, refused
+from countermand.domain.sources.accounts import GA4, NO_SOURCE, ServiceDown
+from countermand.domain.sources.readings import Question, Reading
+from countermand.domain.sources.reports import Companies, Ga4Name, ReportRequest
 from countermand.domain.text import Untrusted, counted, fence, match_key, shorten, words
 
 __all__ = [
     "ARCHIVED",
     "CUSTOM_FIELD",
+    "GA4",
     "HOUR",
     "MAX_LINE_LENGTH",
     "MINUTE",
+    "NO_SOURCE",
     "PERSON",
     "REWIND",
     "UNDO_WINDOW",
@@ -95,6 +100,7 @@ __all__ = [
     "Candidate",
     "Card",
     "Choice",
+    "Companies",
     "Condition",
     "Converted",
     "Create",
@@ -105,6 +111,7 @@ __all__ = [
     "Field",
     "Figure",
     "Filter",
+    "Ga4Name",
     "Grouping",
     "Headings",
     "Identifier",
@@ -129,7 +136,9 @@ __all__ = [
     "Plan",
     "Problem",
     "Prose",
+    "Question",
     "Rate",
+    "Reading",
     "Reason",
     "Record",
     "RecordChange",
@@ -139,6 +148,8 @@ __all__ = [
     "Refusal",
     "Remove",
     "Renamed",
+    "ReportRequest",
+    "ServiceDown",
     "Tally",
     "Text",
     "Title",

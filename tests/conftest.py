@@ -26,6 +26,8 @@ ON_BOTH_DATABASES = (
     "tests.rewind.test_rules",
     "tests.mail.test_across_nodes",
     "tests.signal.",
+    "tests.sources.test_credentials",
+    "tests.sources.test_schedule",
     "tests.store.",
 )
 

@@ -13,6 +13,7 @@ from countermand.adapters.cli.members import member
 from countermand.adapters.cli.replaying import log, projections
 from countermand.adapters.cli.rewinding import rewind
 from countermand.adapters.cli.serving import demo, serve
+from countermand.adapters.cli.sources import source
 from countermand.adapters.cli.tokens import token
 from countermand.adapters.cli.workspaces import workspace
 
@@ -33,6 +34,7 @@ from countermand.adapters.cli.workspaces import workspace
         restore,
         rewind,
         serve,
+        source,
         store,
         token,
         undo,

@@ -13,7 +13,7 @@ from countermand.adapters.mcp.wire import ProtocolError, Request
 from countermand.adapters.monitoring.metrics import Metrics
 from countermand.adapters.web.site import Site
 from countermand.application.access.callers import Caller
-from countermand.application.connector import AnyTool, Dialect
+from countermand.application.connector import AnyTool, Dialect, ToolKind
 from countermand.application.gateway import Gateway
 from countermand.application.offering import prompts_for, widgets_for
 from countermand.application.schemas import input_schema, output_schema
@@ -117,6 +117,7 @@ class Methods:
 @cache
 def describe(tool: AnyTool, dialect: Dialect) -> Result:
     hints = tool.kind.hints
+    is_live_preview = tool.open_world and tool.kind is ToolKind.PREVIEW
     return {
         "name": tool.name,
         "title": tool.title,
@@ -126,7 +127,7 @@ def describe(tool: AnyTool, dialect: Dialect) -> Result:
             tool.output, dialect.refusal_type, fences_text=dialect.fences_text
         ),
         "annotations": {
-            "readOnlyHint": hints.read_only and not tool.open_world,
+            "readOnlyHint": hints.read_only and not is_live_preview,
             "destructiveHint": hints.destructive,
             "idempotentHint": hints.idempotent,
             "openWorldHint": tool.open_world,

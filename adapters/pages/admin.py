@@ -44,7 +44,7 @@ class _Assistants(Inputs):
 async def admin_page(
     visit: Visit, refusal: Refusal | None = None, invitation_link: str | None = None
 ) -> AnyResponse:
-    workspace, others = _administered(visit)
+    workspace, others = administered(visit)
     now, sought = visit.engine.clock(), match_key(visit.query.get("q") or "")
 
     def is_sought(*texts: str) -> bool:
@@ -91,7 +91,7 @@ async def admin_page(
 
 
 async def administer(visit: Visit) -> AnyResponse:
-    workspace, _ = _administered(visit)
+    workspace, _ = administered(visit)
     action, actor = visit.form.require("action"), visit.actor(workspace.id)
     try:
         if action == "invite":
@@ -127,7 +127,7 @@ def _page(visit: Visit, workspace: Workspace, name: str, items: Sequence[Any]) -
     return _Page(shown, start + 1, len(items), link(number - 1), link(number + 1))
 
 
-def _administered(visit: Visit) -> tuple[Workspace, list[Workspace]]:
+def administered(visit: Visit) -> tuple[Workspace, list[Workspace]]:
     """The workspace asked for, and the others that the person is an admin of."""
     theirs, wanted = visit.administered, visit.query.get("workspace")
     for workspace in theirs:
@@ -165,7 +165,7 @@ async def _set_assistants(visit: Visit, actor: Actor) -> None:
     form = visit.form
     named = [*form.all("app"), *(form.get("other_apps") or "").replace(",", " ").split()]
     apps = app_ids(named) if form.get("apps") == "listed" else None
-    workspace, _ = _administered(visit)
+    workspace, _ = administered(visit)
     if apps is None and set(named) - set(workspace.allowed_apps or ()):
         raise invalid("allowed apps", "choose “Only these” for the list to count")
     chosen = _Assistants.parse({"assistants": form.get("assistants"), "allowed_apps": apps})

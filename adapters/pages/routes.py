@@ -19,6 +19,7 @@ from countermand.adapters.pages import (
     resetting,
     rewinding,
     sign_on,
+    sources,
 )
 from countermand.adapters.pages.visit import HOME, SignInNeeded, Visit
 from countermand.adapters.web.forms import MAX_BODY_BYTES, AnyRequest
@@ -63,6 +64,8 @@ _PAGES: list[tuple[Method, str, Page]] = [
     ("POST", rewinding.CHANGE_PATH, rewinding.undo),
     ("GET", "/settings/password", account.password_page),
     ("POST", "/settings/password", account.change_password),
+    ("GET", sources.PATH, sources.sources_page),
+    ("POST", sources.PATH, sources.change_source),
     ("GET", "/settings/admin", admin.admin_page),
     ("POST", "/settings/admin", admin.administer),
 ]

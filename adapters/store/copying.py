@@ -53,6 +53,9 @@ def copy(source: Log, target: Log, progress: Progress) -> tuple[Mark, Mark]:
         if after != START and source.versions([ERASURES]) != target.versions([ERASURES]):
             raise _not_empty("The target holds what has since been erased in the source.")
         load(target, rows_between(source, after, until), until, progress, after)
+        credentials = source.credentials()
+    with target.database.writing():
+        target.put_credentials(dict.fromkeys(target.credentials()) | credentials)
     return after, until
 
 

@@ -15,6 +15,7 @@ from countermand.projections.runner import BATCH_SIZE
 from countermand.projections.sql import MAX_PARAMETERS, Database, chunks, marks, multi_row_values
 
 FORMAT_VERSION = 1
+CREDENTIALS_TABLE = "CREATE TABLE credentials (name TEXT PRIMARY KEY, encrypted TEXT NOT NULL)"
 
 
 class Connection(Database, Protocol):
@@ -101,6 +102,20 @@ class Log(ABC):
 
     def sifted(self, is_wanted: Callable[[str], bool]) -> Iterator[Recorded]:
         return (self._codec.decode(row) for row in self.stored() if is_wanted(row[4].decode()))
+
+    def credential(self, name: str) -> str | None:
+        rows = self.database.rows("SELECT encrypted FROM credentials WHERE name=?", [name])
+        return rows[0][0] if rows else None
+
+    def credentials(self) -> dict[str, str]:
+        return {row[0]: row[1] for row in self.database.rows("SELECT * FROM credentials")}
+
+    def put_credentials(self, changed: Mapping[str, str | None]) -> None:
+        """Inside `database.writing()`. None deletes one."""
+        for name, encrypted in changed.items():
+            self.database.execute("DELETE FROM credentials WHERE name=?", [name])
+            if encrypted is not None:
+                self.database.execute("INSERT INTO credentials VALUES (?,?)", [name, encrypted])
 
     def history(self, stream: str) -> Sequence[Recorded]:
         return self._read(f"{self._all} WHERE originator_id=? ORDER BY originator_version", stream)

@@ -38,6 +38,7 @@ class GroupRecorder:
                 failures = [pending.admit(append) for append in group]
                 self._log.rewrite(pending.rewrites)
                 self._log.insert(pending.rows)
+                self._log.put_credentials(pending.credentials)
         except CommitInDoubt:
             if pending.rows and (trouble := self._settle(pending.rows[-1][0], pending.link)):
                 return [], [failure or trouble for failure in failures]
@@ -73,6 +74,7 @@ class _Pending:
         self.rows: list[StoredRow] = []
         self.recorded: list[Recorded] = []
         self.rewrites: list[Rewrite] = []
+        self.credentials: dict[str, str | None] = {}
         self._log = log
         self._codec = events
         self._group = group
@@ -93,6 +95,7 @@ class _Pending:
         self.rows += rows
         self.recorded += recorded
         self.rewrites += append.rewrites
+        self.credentials |= append.credentials
         self.link = link
         self._versions |= written
         return None

@@ -73,7 +73,11 @@ class Server:
     async def run(self) -> None:
         chores = [
             asyncio.create_task(chore)
-            for chore in (self._system.store.follow(), self._system.jobs.serve())
+            for chore in (
+                self._system.store.follow(),
+                self._system.jobs.serve(),
+                self._system.schedule.serve(),
+            )
         ]
         if self.sender:
             chores.append(asyncio.create_task(self.sender.serve()))

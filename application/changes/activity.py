@@ -21,6 +21,7 @@ from countermand.domain.changes.cards import Card
 from countermand.domain.changes.change import ChangeApplied, ChangeEvent
 from countermand.domain.events import Event, Recorded
 from countermand.domain.replays import ProjectionRebuilt, ProjectionRolledBack
+from countermand.domain.sources.accounts import SourceConnected, SourceDisconnected
 
 PAGE_SIZE = 500
 
@@ -104,7 +105,9 @@ def _summary(event: Event) -> str | None:
             return f"{app.name}: {consent.wording}."
         case ConnectionEnded(why) | ConnectionPaused(why):
             return why
-        case ProjectionRebuilt() | ProjectionRolledBack():
+        case (
+            ProjectionRebuilt() | ProjectionRolledBack() | SourceConnected() | SourceDisconnected()
+        ):
             return event.summary
         case WorkspaceConfigured(settings):
             return ", ".join(f"{name}: {value}" for name, value in settings.items())

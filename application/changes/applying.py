@@ -63,6 +63,8 @@ async def _preview(call: Call, action: AnyAction, fields: object) -> tuple[Previ
     inputs = action.inputs.parse(fields)
     if action.intake:
         inputs = await asyncio.to_thread(action.intake.read, inputs, call.engine.open_workbook)
+    if look_up := call.connector.look_ups.get(action.name):
+        inputs = await look_up(call, inputs)
     token = new_secret(f"{call.connector.name}_pv_")
     change = change_of(token)
 

@@ -30,14 +30,16 @@ class Lens:
             return False
         return self.authority.allows(kind.need)
 
-    def select(self, kind: Kind, *conditions: Condition, archived: bool = False) -> Selection:
+    def select(
+        self, kind: Kind, *conditions: Condition, archived: bool = False, hidden: bool = False
+    ) -> Selection:
         """Archived records are left out, unless they are asked for or a condition is about them."""
         self.authority.check(kind.need)
         if kind.is_archivable and not (
             archived or any(c.field == ARCHIVED.name for c in conditions)
         ):
             conditions = (*conditions, Condition(ARCHIVED.name, "empty"))
-        if kind.owner_field and (only := self._sees_only(kind)):
+        if kind.owner_field and not hidden and (only := self._sees_only(kind)):
             conditions = (*conditions, Condition(kind.owner_field, "any_of", [only]))
         return Selection(self.workspace, kind, conditions)
 

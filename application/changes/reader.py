@@ -81,9 +81,11 @@ class Reader:
             raise refused(f"{record.id} is archived.", "Restore it first, with restore_record.")
         return record
 
-    def find(self, kind: Kind, field: str, values: Iterable[str]) -> list[Record]:
+    def find(
+        self, kind: Kind, field: str, values: Iterable[str], *, hidden: bool = False
+    ) -> list[Record]:
         self._lens.authority.check(kind.need)
-        return [record for record in self._having(kind, field, values) if self.can_see(record)]
+        return [r for r in self._having(kind, field, values) if hidden or self.can_see(r)]
 
     def every(self, kind: Kind) -> list[Record]:
         self._transaction.watch(
@@ -109,9 +111,10 @@ class Reader:
         by: Grouping | None = None,
         *,
         archived: bool = False,
+        hidden: bool = False,
     ) -> Mapping[Any, Tally]:
         return self._transaction.view.records.tally(
-            self._lens.select(kind, *conditions, archived=archived), by
+            self._lens.select(kind, *conditions, archived=archived, hidden=hidden), by
         )
 
     def referrers(self, ids: Collection[str]) -> list[Record]:

@@ -1,6 +1,6 @@
 """A record's timeline: its own changes, and the notes that refer to it, newest first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -14,6 +14,7 @@ from countermand.application.changes.queries import Order, Place
 from countermand.application.changes.reader import reading
 from countermand.application.connector import Call
 from countermand.domain.changes.cards import FieldChange, card_of
+from countermand.domain.changes.change import ChangeEvent
 from countermand.domain.changes.conditions import Condition
 from countermand.domain.changes.records import Record, RecordCreated, RecordEdited, Write
 from countermand.domain.events import Recorded
@@ -24,6 +25,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     at: datetime
     type: Literal["created", "edited", "undone", "removed", "restored", "linked"]
     change_id: str | None = None
+    action: str | None = None
     by: Untrusted | None = None
     app: Untrusted | None = None
     fields: list[FieldChange] = []
@@ -52,11 +54,11 @@ def timeline(call: Call, lens: Lens, record: Record, pager: Pager) -> Page[Entry
             version = item.version - 1
         found.append(((version, last_linked), item))
     page = pager.page(found)
-    return Page([_entry(call, lens, item) for item in page.items], page.next_cursor)
+    return Page(_entries(call, lens, page.items), page.next_cursor)
 
 
 def latest_changes(call: Call, lens: Lens, record: Record, count: int) -> list[Entry]:
-    return [_entry(call, lens, write) for write in _writes(lens, record, record.version, count)]
+    return _entries(call, lens, _writes(lens, record, record.version, count))
 
 
 def _writes(lens: Lens, record: Record, newest: int, count: int) -> list[Recorded]:
@@ -79,14 +81,23 @@ def _linked(call: Call, lens: Lens, record: Record, before: str, limit: int) -> 
                 yield from (found for _, found in page)
 
 
-def _entry(call: Call, lens: Lens, item: Recorded | Record) -> Entry:
+def _entries(call: Call, lens: Lens, items: Sequence[Recorded | Record]) -> list[Entry]:
+    events = (item.event for item in items if isinstance(item, Recorded))
+    changes = lens.view.log.latest({event.change for event in events if isinstance(event, Write)})
+    actions = {c.stream: c.event.action for c in changes if isinstance(c.event, ChangeEvent)}
+    return [_entry(call, lens, item, actions) for item in items]
+
+
+def _entry(call: Call, lens: Lens, item: Recorded | Record, actions: Mapping[str, str]) -> Entry:
     if isinstance(item, Record):
         return Entry(item.created_at, "linked", record=show(call, lens, [item], detailed=False)[0])
     write = item.event
     assert isinstance(write, Write)
     (change,) = card_of([write], reading(lens, item.at)).changes
     by, app = fence(name_of(item.actor, lens.view)), fence(item.actor.app)
-    return Entry(item.at, _type(write), write.change, by, app, change.fields)
+    return Entry(
+        item.at, _type(write), write.change, actions.get(write.change), by, app, change.fields
+    )
 
 
 def _type(write: Write) -> Any:

@@ -48,6 +48,9 @@ _CODES: dict[str, str] = {
     Reason.CHANGE_REFUSED: "conflict",
     Reason.UNAVAILABLE: "internal",
     Reason.TOOL_FAILED: "internal",
+    "ga4_not_connected": "conflict",
+    "ga4_reconnect_needed": "conflict",
+    "ga4_quota": "rate_limited",
 }
 
 _WORDS = {

@@ -6,10 +6,10 @@ from decimal import Decimal
 from typing import Any
 
 from countermand.application.gps.conventions import in_our_words
-from countermand.application.kit import Call, Condition, Lens, Question, Reading, Selection
-from countermand.domain.gps.kinds import window
+from countermand.application.kit import Call, Condition, Followed, Lens, Selection, latest_of
+from countermand.domain.gps.kinds import OBJECTIVE, window
 from countermand.domain.gps.pace import Status, pace_of
-from countermand.domain.kit import Reason, Record, Refusal, Values, as_number, invalid
+from countermand.domain.kit import Question, Record, Values, as_number
 
 UNFINISHED = Condition("status", "any_of", ["open", "in_progress"])
 
@@ -18,32 +18,29 @@ def today(call: Call) -> date:
     return call.engine.clock().date()
 
 
-def read_source(call: Call, lens: Lens, objective: Values) -> Reading:
-    source = call.engine.sources.get(objective["sync_source"] or "")
-    if source is None:
-        choices = ", ".join([*call.engine.sources, "none"])
-        raise invalid("source", "there is no such source", f"Use one of: {choices}.")
-    question = Question(*window(objective), objective.get("sync_currency"))
-    return source.read_as(objective["sync_as"], lens, question)
+def followed_by(objective: Values) -> Followed:
+    about = (objective.get(f"sync_{name}") for name in ("currency", "metric", "event_name"))
+    question = Question(*window(objective), *about)
+    return Followed(objective["sync_source"] or "", question, objective["sync_as"])
+
+
+def followed_figures(lens: Lens) -> list[Followed]:
+    synced = lens.every(lens.select(OBJECTIVE, Condition("sync_source", "not_empty")))
+    return [followed_by(objective.values) for objective in synced]
 
 
 def standing(call: Call, lens: Lens, objective: Record) -> dict[str, Any]:
-    """A synced value that can no longer be read is unknown, never the last one seen."""
     derived: dict[str, Any] = {}
     current: Decimal | None = Decimal(objective.values["current_value"])
     if objective.get("sync_source"):
-        try:
-            reading = read_source(call, lens, objective.values)
-            current = reading.value
-            derived |= {"sync_leaves_out": reading.left_out} if reading.left_out else {}
-        except Refusal as refusal:
-            if refusal.reason is Reason.UNAVAILABLE:
-                raise
-            current = None
-            why = in_our_words(refusal.message)
-            derived["sync_problem"] = (
-                f"The source cannot be read as the person who set it up. {why}"
-            )
+        latest = latest_of(call.engine, lens, followed_by(objective.values))
+        current = latest.reading.value if latest.reading else None
+        about = {
+            "synced_at": latest.read_at,
+            "sync_problem": latest.problem and in_our_words(latest.problem),
+            "sync_leaves_out": latest.reading and latest.reading.left_out,
+        }
+        derived = {name: value for name, value in about.items() if value}
     pace = pace_of(objective, current, today(call))
     return {
         "current_value": None if current is None else as_number(current),

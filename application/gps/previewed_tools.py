@@ -16,9 +16,19 @@ from countermand.application.gps.conventions import (
     error_of,
     given_item,
 )
-from countermand.application.gps.objectives import read_source, standing
+from countermand.application.gps.objectives import followed_by, standing
 from countermand.application.gps.write_tools import in_organization, own_inputs, undo_until
-from countermand.application.kit import Call, Lens, Made, Tool, ToolKind, make_previewed, preview
+from countermand.application.kit import (
+    Call,
+    Followed,
+    Lens,
+    Made,
+    Tool,
+    ToolKind,
+    make_previewed,
+    preview,
+    read_now,
+)
 from countermand.domain.gps import actions
 from countermand.domain.gps.kinds import OBJECTIVE
 from countermand.domain.gps.progress import RECORD_PROGRESS_BATCH
@@ -32,9 +42,11 @@ from countermand.domain.kit import (
     ItemStatus,
     Line,
     Nested,
+    ServiceDown,
     Untrusted,
     Whole,
     as_number,
+    refused,
 )
 
 
@@ -159,19 +171,22 @@ def _outcome(call: Call, item: Item) -> Outcome:
 
 
 async def _preview_sync(call: Call, inputs: ObjectiveSync) -> PreviewedSync:
-    def read_live(lens: Lens) -> dict[str, Any] | None:
+    def to_follow(lens: Lens) -> Followed | None:
         objective = lens.get(OBJECTIVE, inputs.objective)
         values = sync_values(inputs, objective, lens.me, lens.authority.workspace.currency)
-        if values["sync_source"] is None:
-            return None
-        reading = read_source(call, lens, {**objective.values, **values})
-        return {
+        return followed_by({**objective.values, **values}) if values["sync_source"] else None
+
+    source = None
+    if followed := await call.read(to_follow):
+        try:
+            reading = await read_now(call, followed)
+        except ServiceDown as down:  # GPS's `internal` is for its own failures.
+            raise refused(down.message, down.hint) from None
+        source = {
             "value": as_number(reading.value),
             "records": reading.record_count,
             "leaves_out": reading.left_out,
         }
-
-    source = await call.read(read_live)
     shown = await _preview(call, SET_OBJECTIVE_SYNC, inputs)
     return PreviewedSync(**structs.asdict(shown), source=source)
 
@@ -199,6 +214,7 @@ PREVIEWED_TOOLS: list[Tool[Any]] = [
         description="Changes nothing. Reads the source live, as the person, and shows the value"
         " that the objective would have, with the preview_token for set_objective_sync."
         " signal_won_deals totals or counts the won deals that closed between the dates."
+        " Google Analytics and JSON sources, which an admin connects, are then read every hour."
         f" {DATA_NOTE}",
         output=PreviewedSync,
         run=_preview_sync,

@@ -28,6 +28,7 @@ _SHOWN = (
     "expected_percent",
     "period_end",
     "owner",
+    "synced_at",
     "sync_problem",
     "sync_leaves_out",
     "url",

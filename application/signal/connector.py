@@ -3,9 +3,11 @@
 from typing import Any
 
 from countermand.application.kit import Call, Condition, Lens, standard_connector
+from countermand.application.signal.analytics import WEBSITE_REPORT
 from countermand.application.signal.board import PIPELINE_BOARD
 from countermand.application.signal.deals import LIST_DEALS, PIPELINE_TOTALS, WON_DEALS
 from countermand.application.signal.prompts import PROMPTS
+from countermand.application.signal.spark import look_up_companies
 from countermand.application.signal.widgets import WIDGETS
 from countermand.domain.kit import CUSTOM_FIELD, Record, fence, imports
 from countermand.domain.signal.actions import ACTIONS, first_pipeline
@@ -14,6 +16,7 @@ from countermand.domain.signal.importers import IMPORTERS
 from countermand.domain.signal.kinds import ACTIVITY, ARCHIVABLE, AREAS, COMPANY, NOTE, TASK
 from countermand.domain.signal.reports import REPORT
 from countermand.domain.signal.sample import sample_data
+from countermand.domain.signal.spark import PROSPECT_SPARK
 from countermand.domain.signal.stages import PIPELINE, STAGE, in_order
 
 
@@ -32,13 +35,14 @@ SIGNAL = standard_connector(
     "Signal",
     kinds=[*ARCHIVABLE, PIPELINE, STAGE, CUSTOM_FIELD, COMPANY, REPORT, CALL_OFF],
     actions=[*ACTIONS, imports(IMPORTERS)],
-    more_tools=[LIST_DEALS, PIPELINE_TOTALS, PIPELINE_BOARD],
+    more_tools=[LIST_DEALS, PIPELINE_TOTALS, PIPELINE_BOARD, WEBSITE_REPORT],
     more_widgets=WIDGETS,
     prompts=PROMPTS,
     shortcuts=("owner", "account"),
     on_timelines=[NOTE, ACTIVITY, TASK],
     derived={PIPELINE.name: _with_stages},
     sources=[WON_DEALS],
+    look_ups={PROSPECT_SPARK.name: look_up_companies},
     areas=AREAS,
     set_up=first_pipeline,
     sample_data=sample_data,

@@ -123,12 +123,14 @@ class _Draft:
             return record
         raise not_found(kind.name)
 
-    def find(self, kind: Kind, field: str, values: Iterable[str]) -> list[Record]:
+    def find(
+        self, kind: Kind, field: str, values: Iterable[str], *, hidden: bool = False
+    ) -> list[Record]:
         values = list(values)
         key = kind.declared[field].key
         keys = set(map(key, values))
         drafted = [r for r in self._drafted(kind) if (held := r.get(field)) and key(held) in keys]
-        return self._untouched(self._stored.find(kind, field, values)) + drafted
+        return self._untouched(self._stored.find(kind, field, values, hidden=hidden)) + drafted
 
     def every(self, kind: Kind) -> list[Record]:
         return self._untouched(self._stored.every(kind)) + self._drafted(kind)

@@ -55,8 +55,13 @@ class Records(Protocol):
     def get(self, kind: Kind, reference: str) -> Record:
         """The record that an id or a name means. Refuses if there is none, or more than one."""
 
-    def find(self, kind: Kind, field: str, values: Iterable[str]) -> list[Record]:
-        """The records whose field matches one of the values, oldest first."""
+    def find(
+        self, kind: Kind, field: str, values: Iterable[str], *, hidden: bool = False
+    ) -> list[Record]:
+        """The records whose field matches one of the values, oldest first.
+
+        With `hidden`, also those that the person may not see, so that a plan does not double one.
+        """
 
     def every(self, kind: Kind) -> list[Record]:
         """All records of a kind that has few, oldest first."""
@@ -73,9 +78,10 @@ class Records(Protocol):
         by: Grouping | None = None,
         *,
         archived: bool = False,
+        hidden: bool = False,
     ) -> Mapping[Any, Tally]:
         """Counts and totals, for each group that has any. Like `matching`, it does not see what
-        earlier items of a batch did, and sees archived records only if asked to.
+        earlier items of a batch did, and sees archived or hidden records only if asked to.
         """
 
     def load(self, ids: Collection[str]) -> Mapping[str, Record]:
@@ -180,6 +186,8 @@ class Action(Generic[InputsT]):
     """Whether its plans may hold notices, which makes the tool that applies it open-world."""
 
     intake: Intake | None = None
+    looked_up: type[Inputs] | None = None
+    """What its connector's look-up makes of the inputs, which is then planned and logged."""
 
     def __post_init__(self) -> None:
         if self.emails and self.background == "if_large":
@@ -187,7 +195,7 @@ class Action(Generic[InputsT]):
 
     @property
     def planned_inputs(self) -> type[Inputs]:
-        return self.intake.gives if self.intake else self.inputs
+        return self.intake.gives if self.intake else self.looked_up or self.inputs
 
     def plan_one(self, inputs: InputsT, records: Records) -> Plan:
         """For building on an action that is not a batch."""

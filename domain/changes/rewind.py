@@ -150,9 +150,11 @@ class _Draft:
         found = [id_ for target in sorted(ids) for id_ in self._referring_to.get(target, ())]
         return list(self.load(found).values())
 
-    def find(self, kind: Kind, field: str, values: Iterable[str]) -> list[Record]:
+    def find(
+        self, kind: Kind, field: str, values: Iterable[str], *, hidden: bool = False
+    ) -> list[Record]:
         wanted = list(values)
-        found = self._with_pending(kind, self._stored.find(kind, field, wanted))
+        found = self._with_pending(kind, self._stored.find(kind, field, wanted, hidden=hidden))
         return [record for record in found if record.get(field) in wanted]
 
     def matching(

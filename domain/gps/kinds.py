@@ -101,6 +101,8 @@ SYNC_FIELDS = [
     Identifier("sync_source", settable=False),
     Field("sync_measure", settable=False, concise=False),
     Field("sync_currency", settable=False, concise=False),
+    Field("sync_metric", settable=False, concise=False),
+    Text("sync_event_name", settable=False, concise=False),
     Day("sync_from", settable=False, concise=False),
     Day("sync_to", settable=False, concise=False),
     Reference("sync_as", to="person", settable=False, concise=False),

@@ -1,7 +1,7 @@
 """Syncing an objective to a source.
 
-Only the question is stored. The value is read from the source whenever the objective is shown, so
-there is no copy that could count something twice or go stale.
+The objective holds only the question. Each reading is the whole figure and replaces the last, so
+nothing can count twice.
 """
 
 from typing import Literal
@@ -10,9 +10,12 @@ from pydantic import Field
 
 from countermand.domain.gps.kinds import OBJECTIVE, SYNC_FIELDS, check_window, window
 from countermand.domain.kit import (
+    GA4,
+    NO_SOURCE,
     Action,
     Currency,
     Edit,
+    Ga4Name,
     Inputs,
     IsoDay,
     Line,
@@ -25,15 +28,19 @@ from countermand.domain.kit import (
     invalid,
 )
 
-NO_SOURCE = "none"
-
 
 class ObjectiveSync(Inputs):
     objective: Line = Field(description="Its title or id.")
     source: Line = Field(
-        "signal_won_deals", description=f"`{NO_SOURCE}` stops the sync, and check-ins count again."
+        "signal_won_deals",
+        description=f"Or `{GA4}`, or a JSON source's name. `{NO_SOURCE}` stops the sync,"
+        " and check-ins count again.",
     )
     measure: Literal["amount", "count"] = "amount"
+    metric: Ga4Name | None = Field(None, description=f"For {GA4}: its API name, such as sessions.")
+    event_name: Line | None = Field(
+        None, description=f"For {GA4}: only this event, such as sign_up."
+    )
     from_date: IsoDay | None = Field(None, description="Inclusive. Default: the period's start.")
     to_date: IsoDay | None = Field(None, description="Inclusive. Default: the period's end.")
     currency: Currency | None = Field(None, description="Default: the organization's.")
@@ -46,10 +53,16 @@ def sync_values(inputs: ObjectiveSync, objective: Record, me: str | None, curren
         return values
     if me is None:
         raise invalid("source", "is read as a person, so a member has to set up the sync")
+    if inputs.source == GA4 and not inputs.metric:
+        raise invalid("metric", f"is required for {GA4}", "Give its API name, such as sessions.")
+    if inputs.source != GA4 and (inputs.metric or inputs.event_name):
+        raise invalid("metric" if inputs.metric else "event_name", f"is only for the source {GA4}")
     values |= {
         "sync_source": inputs.source,
         "sync_measure": inputs.measure,
         "sync_currency": inputs.currency or currency if inputs.measure == "amount" else None,
+        "sync_metric": inputs.metric,
+        "sync_event_name": inputs.event_name,
         "sync_from": inputs.from_date.isoformat() if inputs.from_date else None,
         "sync_to": inputs.to_date.isoformat() if inputs.to_date else None,
         "sync_as": me,

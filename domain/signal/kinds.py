@@ -29,6 +29,7 @@ AREAS = {
     "prospects": "Prospects",
     "activities": "Tasks, notes and activities",
     "property": "Property call-offs",
+    "analytics": "Website analytics",
 }
 
 _ACCOUNT = Reference("account", "An account's name or id.", to="account")

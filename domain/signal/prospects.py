@@ -72,14 +72,18 @@ def _existing(
     kind: Kind, named: str | None, field: str, prospect: Record, records: Records
 ) -> str | None:
     """Several that match are refused as ambiguous, by looking them up as a person would."""
-    value = prospect.get(field)
-    if (
-        not named
-        and value
-        and any(not r.get("archived") for r in records.find(kind, field, [value]))
-    ):
-        named = value
-    return records.get(kind, named).id if named else None
+    if named:
+        return records.get(kind, named).id
+    value = prospect.get(field) or ""
+    found = records.find(kind, field, [value], hidden=True) if value else []
+    matches = [record for record in found if not record.get("archived")]
+    if matches and not any(map(records.can_see, matches)):
+        raise refused(
+            f"Someone else has {'an' if kind is ACCOUNT else 'a'} {kind.name} with the prospect's"
+            f" {field}, and converting would make a second.",
+            "An admin can convert the prospect, or assign that record to you.",
+        )
+    return records.get(kind, value).id if matches else None
 
 
 CONVERT_PROSPECT = Action(

@@ -10,6 +10,7 @@ from countermand.domain.access.events import AccessEvent
 from countermand.domain.changes.change import ChangeEvent
 from countermand.domain.events import Recorded
 from countermand.domain.replays import ReplayEvent
+from countermand.domain.sources.accounts import SourceEvent
 from countermand.projections.projection import versioned
 from countermand.projections.sql import Row, Table, Tables
 
@@ -28,7 +29,7 @@ ACTIVITY = Table(
 
 class ActivityProjection:
     name = "activity"
-    events = frozenset(get_args(ChangeEvent | AccessEvent | ReplayEvent))
+    events = frozenset(get_args(ChangeEvent | AccessEvent | ReplayEvent | SourceEvent))
     version = versioned(1, events)
     tables = (ACTIVITY,)
 

@@ -1,86 +1,52 @@
 """Client ID metadata documents, served over TLS from loopback under a name that is injected."""
 
 import json
-import socket
-import ssl
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_address
 
 import pytest
-import trustme
-from aiohttp.abc import AbstractResolver
 
 from countermand.adapters.oauth.documents import PublicDocuments
 from countermand.domain.access.clients import client_described_by
 from countermand.domain.access.redirects import is_public_address
+from tests.support.internet import Answer, MockInternet
 from tests.support.oauth import HOSTED_CALLBACK, App
 
 HOST = "client.example"
 
 
-class ToLoopback(AbstractResolver):
-    async def resolve(self, host, port=0, family=socket.AF_INET):
-        address = {"host": "127.0.0.1", "port": port, "family": socket.AF_INET}
-        return [{"hostname": host, "proto": 0, "flags": 0} | address]
-
-    async def close(self):
-        pass
-
-
-class Answer(BaseHTTPRequestHandler):
-    def do_GET(self):
-        host = self.server
-        host.may_answer.wait()
-        self.send_response(host.status)
-        for header in host.headers.items():
-            self.send_header(*header)
-        self.end_headers()
-        self.wfile.write(json.dumps(host.document).encode().ljust(host.size))
-
-    def log_message(self, *arguments):
-        pass
-
-
-class Host(ThreadingHTTPServer):
+class Host(MockInternet):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Answer)
-        authority, self.tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        authority.issue_cert(HOST).configure_cert(self.tls)
-        self.trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        authority.configure_trust(self.trust)
+        super().__init__(HOST)
         self.url = f"https://{HOST}:{self.server_port}/client.json"
         self.document = {
             "client_id": self.url,
             "client_name": "Notebook",
             "redirect_uris": [HOSTED_CALLBACK],
         }
-        self.status, self.headers, self.size, self.connections = 200, {}, 0, 0
+        self.status, self.headers, self.size = 200, {}, 0
         self.may_answer = threading.Event()
         self.may_answer.set()
 
-    def get_request(self):
-        connection, peer = super().get_request()
-        self.connections += 1
-        return self.tls.wrap_socket(connection, server_side=True), peer
-
-    def handle_error(self, request, client_address):
-        pass  # A client that gave up has hung up.
+    def answer(self, request):
+        self.may_answer.wait()
+        return Answer(
+            json.dumps(self.document).encode().ljust(self.size), self.status, self.headers
+        )
 
 
 @pytest.fixture
 def host():
     with Host() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.may_answer.set()
-        server.shutdown()
 
 
 @pytest.fixture
 def app(make_world, host):
-    reaching_the_mock = PublicDocuments(ToLoopback, lambda address: address.is_loopback, host.trust)
-    return App(make_world(documents=reaching_the_mock), HOSTED_CALLBACK, client_id=host.url)
+    return App(
+        make_world(documents=PublicDocuments(host.open)), HOSTED_CALLBACK, client_id=host.url
+    )
 
 
 def test_a_client_connects_and_refreshes_by_its_documents_url(host, app):
@@ -97,7 +63,7 @@ def test_a_client_connects_and_refreshes_by_its_documents_url(host, app):
 
 
 def test_a_name_that_resolves_to_a_private_address_is_never_connected_to(make_world, host):
-    world = make_world(documents=PublicDocuments(ToLoopback, trust=host.trust))
+    world = make_world(documents=PublicDocuments(host.guarded))
 
     for url in (host.url, host.url.replace(HOST, "127.0.0.1"), host.url.replace(HOST, "localhost")):
         browser = App(world, HOSTED_CALLBACK, client_id=url).authorize()

@@ -11,7 +11,14 @@ from countermand.application.connector import Call, ToolKind
 from countermand.application.schemas import input_schema
 from countermand.domain.access.authority import Authority
 from countermand.domain.events import Actor
-from tests.support.examples import CONNECTORS, PREVIEW_TOOLS, SEEDS, example, tool_example
+from tests.support.examples import (
+    CONNECTORS,
+    PREVIEW_TOOLS,
+    SEEDS,
+    UNCONNECTED,
+    example,
+    tool_example,
+)
 from tests.support.oauth import App, error_of, signed_in
 
 WORKSPACE_INPUTS = ("workspace_id", "organization_id")
@@ -129,7 +136,7 @@ def test_a_view_only_token_reads_only_its_own_workspace_and_changes_nothing(worl
         tool, given = send(arguments)
         answer = viewer.attempt(tool, **given)
         reads = connector.tool_named[tool].kind is ToolKind.READ and tool != "list_change_actions"
-        assert code_of(answer) == (None if reads else "insufficient_scope"), target
+        assert code_of(answer) == (UNCONNECTED.get(tool) if reads else "insufficient_scope"), target
         assert not any(id_ in json.dumps(answer) for id_ in foreign.values()), target
 
     assert world.log_length() == length

@@ -11,7 +11,7 @@ import pytest
 
 from countermand.application.schemas import input_schema
 from countermand.application.signal.connector import SIGNAL
-from tests.support.examples import GROUNDWORK, SEEDS, example, tool_example
+from tests.support.examples import GROUNDWORK, SEEDS, UNCONNECTED, example, tool_example
 
 HOLE = "<hole>"
 ACTIONS = [action for action in SIGNAL.actions if action.listed]
@@ -98,7 +98,7 @@ def test_a_bad_value_in_any_input_is_refused_and_writes_nothing(world, assistant
                 # What `fields` and `edits` hold is named as the action's own input.
                 assert name in ("fields", "edits", "set") or answer["message"].startswith(name)
 
-    assert "code" not in answer_of(send(assistant, target, arguments))
+    assert answer_of(send(assistant, target, arguments)).get("code") == UNCONNECTED.get(target.name)
     world.command("projections", "verify")
 
 

@@ -62,7 +62,7 @@ def test_annotations_say_that_only_apply_and_undo_change_anything(assistant):
             "readOnlyHint": not writes,
             "destructiveHint": writes,
             "idempotentHint": True,
-            "openWorldHint": False,
+            "openWorldHint": name == "get_website_report",
         }
 
 

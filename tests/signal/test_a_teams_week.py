@@ -258,6 +258,25 @@ class TestProspects:
             == "Edits 1 prospect. Creates 1 deal."
         )
 
+    def test_neither_it_nor_spark_doubles_a_record_hidden_from_the_member(self, world, assistant):
+        blake = world.connect(world.new_member("Blake", sees="own"))
+        theirs = assistant.create("account", name="Alder", website="alder.example")
+        assistant.create("contact", name="Ada", email="ada@fir.example")
+        assistant.create("prospect", name="Oak")
+        for name, website in [("Alder Ltd", "www.alder.example"), ("Oak", None), ("Yew", None)]:
+            assistant.create("company", name=name, website=website)
+        blake.create("prospect", name="ALDER")
+        blake.create("prospect", name="Fir", email="ada@fir.example")
+
+        found = blake.preview("run_prospect_spark")["card"]["changes"]
+        refusal = refused_preview(blake, "change_refused", "convert_prospect", prospect="Alder")
+        refused_preview(blake, "change_refused", "convert_prospect", prospect="Fir")
+
+        assert [text(prospect["name"]) for prospect in found] == ["Yew"]
+        assert [told for told in (theirs, "Avery") if told in str(refusal)] == []
+        assistant.change("assign_record", record=theirs, owner="Blake")
+        assert blake.change("convert_prospect", prospect="Alder")["record_count"] == 2
+
     def test_it_needs_the_areas_that_it_writes_to(self, world, assistant):
         assistant.create("prospect", name="Alder")
 
@@ -297,6 +316,12 @@ def test_a_timeline_weaves_changes_with_notes_tasks_and_activities_across_pages(
         [{"field": "amount", "from": None, "to": "5.00 USD"}],
         "Avery Admin",
     )
+    assert [entry["action"] for entry in whole if "record" not in entry] == [
+        "move_deal_stage",
+        "move_deal_stage",
+        "update_deal",
+        "create_deal",
+    ]
     for limit in (1, 2, 3):
         paged, cursor = [], None
         while cursor or not paged:

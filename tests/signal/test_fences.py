@@ -136,7 +136,8 @@ def test_no_answer_or_card_shows_peoples_text_unfenced(watched):
         watched.undo(receipt)
 
     listed = {action.name for action in SIGNAL.actions if action.listed}
-    assert watched.covered >= listed | SIGNAL.tool_named.keys()
+    # A website report holds nobody's records. Its fences are tested against its service.
+    assert watched.covered >= listed | SIGNAL.tool_named.keys() - {"get_website_report"}
 
 
 def test_no_refusal_shows_peoples_text_unfenced(watched):

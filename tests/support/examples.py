@@ -119,6 +119,9 @@ GROUNDWORK = {
     "run_prospect_spark": ("create_company", {"name": "Unknown", "industry": "Farming"}),
 }
 
+# What a good call answers in a workspace that has connected nothing.
+UNCONNECTED = {"get_website_report": "ga4_not_connected"}
+
 PREVIEW_TOOLS = {
     "preview_progress_batch": "record_progress_batch",
     "preview_actions_batch": "create_actions_batch",

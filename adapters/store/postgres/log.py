@@ -4,7 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 
 from eventsourcing.postgres import PostgresApplicationRecorder, PostgresDatastore
 
-from countermand.adapters.store.log import FORMAT_VERSION, Log, as_json, check_format
+from countermand.adapters.store.log import (
+    CREDENTIALS_TABLE,
+    FORMAT_VERSION,
+    Log,
+    as_json,
+    check_format,
+)
 from countermand.adapters.store.postgres.database import Database
 from countermand.domain.events import Recorded
 
@@ -75,4 +81,5 @@ def prepare_log(database: Database) -> None:
             database.execute(statement.replace(" IF NOT EXISTS", ""))
         # An index in a locale's order is slower, and breaks when the system's locales change.
         database.execute('ALTER TABLE stored_events ALTER originator_id TYPE text COLLATE "C"')
+        database.execute(CREDENTIALS_TABLE)
         database.execute(f"CREATE TABLE {FORMAT_TABLE} AS SELECT {FORMAT_VERSION} AS version")

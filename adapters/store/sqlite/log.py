@@ -7,7 +7,13 @@ from pathlib import Path
 import msgspec
 from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteCursor, SQLiteDatastore
 
-from countermand.adapters.store.log import FORMAT_VERSION, Log, as_json, check_format
+from countermand.adapters.store.log import (
+    CREDENTIALS_TABLE,
+    FORMAT_VERSION,
+    Log,
+    as_json,
+    check_format,
+)
 from countermand.adapters.store.sqlite.database import Database
 from countermand.domain.events import Recorded
 
@@ -54,8 +60,10 @@ def prepare_log(database: Database, path: Path) -> None:
     database.use_wal()
     database.execute("PRAGMA synchronous=FULL")
     database.execute("PRAGMA fullfsync=ON")  # Without it, macOS leaves the disk's cache.
+    database.execute("PRAGMA secure_delete=ON")  # What is deleted here is a secret.
     if not found:
         datastore = SQLiteDatastore(path.resolve().as_uri(), originator_id_type="text")
         with closing(datastore), database.writing():
             SQLiteApplicationRecorder(datastore)._create_table(SQLiteCursor(database.cursor()))
+            database.execute(CREDENTIALS_TABLE)
             database.execute(f"PRAGMA user_version={FORMAT_VERSION}")

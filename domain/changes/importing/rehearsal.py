@@ -33,7 +33,9 @@ class NoRecords:
     def get(self, kind: Kind, reference: str) -> Record:
         raise not_found(kind.name)
 
-    def find(self, kind: Kind, field: str, values: Iterable[str]) -> list[Record]:
+    def find(
+        self, kind: Kind, field: str, values: Iterable[str], *, hidden: bool = False
+    ) -> list[Record]:
         return []
 
     def every(self, kind: Kind) -> list[Record]:
@@ -51,6 +53,7 @@ class NoRecords:
         by: Grouping | None = None,
         *,
         archived: bool = False,
+        hidden: bool = False,
     ) -> Mapping[Any, Tally]:
         return {}
 

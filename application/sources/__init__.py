@@ -1,0 +1,1 @@
+"""Figures and lists that come from another connector or from an outside service."""

@@ -1,0 +1,27 @@
+from countermand.adapters.bootstrap import operator
+from countermand.application.sources.connecting import connect_source
+from countermand.domain.sources.setups import SETUPS
+from tests.sources.services import API, PROPERTY, SECRET, key_file
+
+
+def connect(world, service, workspace=None, **given):
+    usual = {
+        "ga4": {"property_id": PROPERTY, "key": key_file()},
+        "figures": {"name": "invoices", "url": f"https://{API}/invoices", "secret": SECRET},
+        "companies": {"url": f"https://{API}/companies", "secret": SECRET},
+    }
+    setup = SETUPS[service].parse(usual[service] | given)
+    world.run(connect_source(world.engine, operator((workspace or world.workspace).id), setup))
+
+
+def march(world, day):
+    return f"{world.clock.now.year}-03-{day:02}"
+
+
+def sync(gps, objective="Revenue", **fields):
+    preview = gps.call("preview_objective_sync", objective=objective, **fields)
+    return gps.call("set_objective_sync", preview_token=preview["preview_token"])
+
+
+def revenue(gps):
+    return gps.call("list_objectives")["objectives"][0]
