@@ -19,6 +19,7 @@ x-node: &node
   environment:
     COUNTERMAND_DATABASE_URL: postgresql://countermand:${POSTGRES_PASSWORD:?}@postgres/countermand
     COUNTERMAND_REDIS_URL: redis://:${REDIS_PASSWORD:?}@redis/0
+    COUNTERMAND_SECRET_KEYS: ${COUNTERMAND_SECRET_KEYS:?}
     COUNTERMAND_URL_SIGNAL: ${COUNTERMAND_URL_SIGNAL:?}
     COUNTERMAND_URL_GPS: ${COUNTERMAND_URL_GPS:?}
     # A proxy on the host reaches the nodes from the network's gateway.
@@ -31,10 +32,12 @@ services:
   node-1:
     <<: *node
     ports: ["127.0.0.1:8400:8400", "127.0.0.1:8401:8401", "127.0.0.1:9400:9400"]
+    volumes: ["node-1:/data"]
 
   node-2:
     <<: *node
     ports: ["127.0.0.1:8410:8400", "127.0.0.1:8411:8401", "127.0.0.1:9410:9400"]
+    volumes: ["node-2:/data"]
 
   postgres:
     <<: *confined
@@ -69,4 +72,6 @@ networks:
       config: [{subnet: 172.29.84.0/24, gateway: 172.29.84.1}]
 
 volumes:
+  node-1:
+  node-2:
   postgres:

@@ -9,6 +9,8 @@ from typing import get_args
 
 from countermand.adapters.keys import Keys
 from countermand.adapters.passwords import Passwords
+from countermand.adapters.proof.notary import Notary
+from countermand.adapters.proof.witness import Witness
 from countermand.adapters.settings import Settings
 from countermand.adapters.sources.services import OutsideServices
 from countermand.adapters.store.backend import Backend
@@ -31,6 +33,7 @@ from countermand.domain.changes.records import Write
 from countermand.domain.erasure.events import ErasureEvent
 from countermand.domain.events import Actor
 from countermand.domain.mail.outbox import EmailEvent
+from countermand.domain.proof import ProofEvent
 from countermand.domain.replays import ReplayEvent
 from countermand.domain.sources.accounts import SourceEvent
 from countermand.domain.sources.readings import ReadingEvent
@@ -38,7 +41,7 @@ from countermand.projections.read_models import Projections
 
 EVENTS = get_args(
     Write | ChangeEvent | KeySpent | JobEvent | PartPlanned | JobLeased | AccessEvent | ReplayEvent
-) + get_args(ErasureEvent | RewindEvent | EmailEvent | SourceEvent | ReadingEvent)
+) + get_args(ErasureEvent | RewindEvent | EmailEvent | SourceEvent | ReadingEvent | ProofEvent)
 COMMAND_LINE = "the command line"
 
 
@@ -51,6 +54,7 @@ class System:
     """In the order of their ports."""
     passwords: Passwords
     keys: Keys
+    notary: Notary
 
     @property
     def jobs(self) -> Jobs:
@@ -100,10 +104,10 @@ def open_system(
     """Opens the store as it is. `replay.prepare` then brings its read models up to date."""
     connectors = installed_connectors() if connectors is None else connectors
     kinds = _kinds_of(connectors)
-    with closing(SqlStore(backend_of(settings), EVENTS, Projections(kinds))) as store:
+    backend, keys = backend_of(settings), Keys(settings)
+    with closing(SqlStore(backend, EVENTS, Projections(kinds))) as store:
         by_name = {connector.name: connector for connector in connectors}
         sources = {source.name: source for c in connectors for source in c.sources}
-        keys = Keys(settings)
         yield System(
             settings,
             store,
@@ -119,6 +123,7 @@ def open_system(
             by_name,
             passwords or Passwords(),
             keys,
+            Notary(store, keys, Witness(settings.data / backend.checkpoint_file), clock),
         )
 
 

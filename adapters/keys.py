@@ -88,7 +88,8 @@ class Keys:
     def usable(self) -> Sequence[Key]:
         """Makes the first key of a new store. A lost one is never replaced in silence."""
         if self.of_the_store and not set(self.public) & set(self.of_the_store):
-            raise KeyProblem("This node does not have the store's secret key.")
+            hint = f"{_SAME_KEYS} If it is lost, `countermand log accept` takes on another."
+            raise KeyProblem("This node does not have the store's secret key.", hint)
         if not self._held:
             with suppress(FileExistsError):  # Another process came first, and its key counts.
                 self._add(replaces=False)

@@ -157,6 +157,8 @@ class Settings(BaseSettings):
     """The one in use comes first. Without any, they are kept in the data folder."""
     smtp: Smtp | None = None
     oidc: Oidc | None = None
+    checkpoint_seconds: float = Field(10, ge=0.01, le=86_400)
+    """How often a server signs the log, if it has grown."""
     database_url: SecretStr | None = None
     redis_url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = None
     redis_timeout_seconds: float = Field(0.25, gt=0, le=60)

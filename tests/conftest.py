@@ -25,6 +25,7 @@ ON_BOTH_DATABASES = (
     "tests.rewind.test_histories",
     "tests.rewind.test_rules",
     "tests.mail.test_across_nodes",
+    "tests.proof.test_tampering",
     "tests.signal.",
     "tests.sources.test_credentials",
     "tests.sources.test_schedule",

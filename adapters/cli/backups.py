@@ -9,6 +9,10 @@ from countermand.adapters.bootstrap import System, open_system
 from countermand.adapters.cli.common import data_option, errors_as_messages, on_store, prepare
 from countermand.adapters.cli.display import plain, progress_bars
 from countermand.adapters.cli.pacing import lower_priority
+from countermand.adapters.cli.proving import verify_store
+from countermand.adapters.keys import KeyProblem
+from countermand.adapters.proof.checkpoints import LogCheckpoint
+from countermand.adapters.proof.witness import Witness
 from countermand.adapters.settings import Settings
 from countermand.adapters.store import copying
 from countermand.adapters.store.backup import open_backup, write_backup
@@ -34,10 +38,11 @@ def backup(system: System, file: Path) -> None:
 @on_store(creates=True, prepares=False)
 def restore(system: System, file: Path) -> None:
     """Verify a backup and put it into an empty store, on either database."""
-    with open_backup(file) as (end, rows), progress_bars() as progress:
-        copying.load(system.store.log, rows, end, progress)
+    with open_backup(file) as (end, checkpoint, rows), progress_bars() as progress:
+        copying.load(system.store.log, rows, end, checkpoint, progress)
     click.echo(f"Restored {_described(end)}")
     _build_read_models(system)
+    _check_signatures(system)
 
 
 @click.group()
@@ -60,12 +65,14 @@ def copy(data: Path | None) -> None:
             raise click.ClickException(f"There is no store in {folder.place}. See --data.")
         with folder.opening():
             source = folder.open_log(Codec([]))
+        kept = Witness(settings.data / folder.checkpoint_file).recall()
         with closing(source.database), open_system(settings) as target:
             with progress_bars() as progress:
                 before, end = copying.copy(source, target.store.log, progress)
             added = counted(end.position - before.position, "event")
             click.echo(f"Copied {added}. The database holds {_described(end)}")
             _build_read_models(target)
+            _check_signatures(target, kept)
             if newer := source.head() - end.position:
                 click.echo(
                     f"The source is still being written, and has {counted(newer, 'newer event')}."
@@ -79,6 +86,14 @@ def _build_read_models(system: System) -> None:
         lines = (f"{each.projection} stopped at {plain(each.error)}" for each in stopped)
         raise click.ClickException("\n".join(lines))
     click.echo("The read models are built.")
+
+
+def _check_signatures(system: System, earlier: LogCheckpoint | None = None) -> None:
+    try:
+        verify_store(system, earlier)
+    except KeyProblem as problem:
+        # The data is whole, and can be served while the key is looked for.
+        click.echo(f"Its signature was not checked. {problem.message} {problem.hint}", err=True)
 
 
 def _described(end: Mark) -> str:

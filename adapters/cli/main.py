@@ -10,7 +10,8 @@ from countermand.adapters.cli.exporting import export
 from countermand.adapters.cli.importing import import_
 from countermand.adapters.cli.mail import email
 from countermand.adapters.cli.members import member
-from countermand.adapters.cli.replaying import log, projections
+from countermand.adapters.cli.proving import evidence, key, log
+from countermand.adapters.cli.replaying import projections
 from countermand.adapters.cli.rewinding import rewind
 from countermand.adapters.cli.serving import demo, serve
 from countermand.adapters.cli.sources import source
@@ -25,9 +26,11 @@ from countermand.adapters.cli.workspaces import workspace
         change,
         demo,
         email,
+        evidence,
         export,
         import_,
         jobs,
+        key,
         log,
         member,
         projections,

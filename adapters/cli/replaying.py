@@ -9,7 +9,6 @@ from countermand.adapters.bootstrap import System
 from countermand.adapters.cli.common import on_store, record
 from countermand.adapters.cli.display import plain, print_table, progress_bars
 from countermand.adapters.cli.pacing import giving_way, lower_priority
-from countermand.adapters.store.chain import ChainBroken
 from countermand.domain.replays import ProjectionRebuilt, ProjectionRolledBack, ReplayEvent
 from countermand.domain.text import counted
 from countermand.projections import replay
@@ -149,22 +148,6 @@ def verify(system: System, names: Sequence[str]) -> None:
         is_sound = is_sound and not problems
     if not is_sound:
         raise click.ClickException("`countermand projections rebuild` replaces them from the log.")
-
-
-@click.group()
-def log() -> None:
-    """Check the event log."""
-
-
-@log.command("verify")
-@on_store(prepares=False)
-def verify_log(system: System) -> None:
-    """Recompute the hash chain, and exit 1 at the first event that breaks it."""
-    events = system.store.log
-    head = events.head()
-    if broken := events.first_break():
-        raise ChainBroken(broken)
-    click.echo(f"The chain holds over {counted(head, 'event')}, and ends in {events.link_at(head)}")
 
 
 def _compare(runner: Runner, candidate: replay.Candidate) -> ProjectionRebuilt:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -26,20 +27,23 @@ class Standing(Struct, frozen=True, omit_defaults=True):
 class Health(Struct, frozen=True, omit_defaults=True):
     projections: dict[str, Standing]
     store_error: str | None = None
+    signing_error: str | None = None
 
     @property
     def status(self) -> str:
         """Nodes share their projections, so taking one out for a failed search would take all."""
         if self.store_error or self.projections[NEEDED_BY_EVERY_CALL].error:
             return "unavailable"
-        return "degraded" if any(each.error for each in self.projections.values()) else "ready"
+        has_stopped = any(each.error for each in self.projections.values())
+        return "degraded" if has_stopped or self.signing_error else "ready"
 
 
 class HealthCheck:
     """Probes that overlap share one look at the store, so neither a flood nor a hang piles up."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, signing_error: Callable[[], str | None]) -> None:
         self._store = store
+        self._signing_error = signing_error
         self._looking: asyncio.Task[Health] | None = None
 
     async def __call__(self) -> Health:
@@ -50,7 +54,7 @@ class HealthCheck:
 
     async def _look(self) -> Health:
         try:
-            return Health(await self._standings())
+            return Health(await self._standings(), signing_error=self._signing_error())
         except Refusal as refusal:
             return Health({}, refusal.message)
         except Exception:

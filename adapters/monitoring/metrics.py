@@ -65,6 +65,8 @@ class _StoreGauges(Collector):
     def collect(self) -> Iterator[Metric]:
         is_up = self.health.store_error is None
         yield GaugeMetricFamily("countermand_store_up", "Whether the store answers", is_up)
+        has_stopped = self.health.signing_error is not None
+        yield GaugeMetricFamily("countermand_signing_failed", "Whether it has stopped", has_stopped)
         lag, failed = (
             GaugeMetricFamily(f"countermand_projection_{name}", meaning, labels=["projection"])
             for name, meaning in (

@@ -111,6 +111,10 @@ class Visit:
         return [workspace for workspace, member in self.memberships if member.role == "admin"]
 
     @property
+    def overseen(self) -> list[Workspace]:
+        return [workspace for workspace, member in self.memberships if member.oversees]
+
+    @property
     def user(self) -> User:
         if self.visitor is None:
             raise SignInNeeded
@@ -173,6 +177,7 @@ class Visit:
             site=self.site,
             user=self.visitor,
             is_admin=bool(self.visitor and self.administered),
+            oversees=bool(self.visitor and self.overseen),
             provider=oidc.label if oidc else None,
             sends_email=self.engine.sends_email,
             csrf=self._csrf_token,

@@ -14,6 +14,10 @@ class Backend(Protocol):
     def place(self) -> str:
         """Where the store is, fit to be shown."""
 
+    @property
+    def checkpoint_file(self) -> str:
+        """In the data folder, which one node may use for several databases."""
+
     def has_store(self) -> bool: ...
 
     def serving(self, *, alone: bool) -> AbstractContextManager[bool]:

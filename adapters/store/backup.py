@@ -10,11 +10,13 @@ import msgspec
 from msgspec import Raw, Struct
 
 from countermand.adapters.private_files import private_file
+from countermand.adapters.store import signatures
 from countermand.adapters.store.chain import START, Mark, check, checked
 from countermand.adapters.store.codec import StoredRow
 from countermand.adapters.store.copying import end_of, reported, rows_between
 from countermand.adapters.store.errors import CannotOpen
 from countermand.adapters.store.log import FORMAT_VERSION, Log, check_format
+from countermand.adapters.store.signatures import Filed
 from countermand.projections.projection import Progress
 
 
@@ -23,6 +25,7 @@ class _Header(Struct):
     """The stored format of its rows."""
     events: int
     link: str
+    checkpoint: Filed | None = None
 
 
 _decode_row = msgspec.json.Decoder(tuple[int, str, int, str, Raw]).decode
@@ -38,25 +41,26 @@ def write_backup(log: Log, path: Path, progress: Progress) -> Mark:
 
 def _write(log: Log, path: Path, progress: Progress) -> Mark:
     end = end_of(log)
+    header = _Header(FORMAT_VERSION, *end, signatures.newest(log.database))
     rows = reported(checked(rows_between(log, START, end), until=end), "writing", end, progress)
     with private_file(path, replaces=False) as file:
         with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as lines:
-            lines.write(msgspec.json.encode(_Header(FORMAT_VERSION, *end)) + b"\n")
+            lines.write(msgspec.json.encode(header) + b"\n")
             lines.writelines(msgspec.json.encode((*row[:4], Raw(row[4]))) + b"\n" for row in rows)
         file.flush()
-        with open_backup(Path(file.name)) as (_, written):
+        with open_backup(Path(file.name)) as (_, _, written):
             check(reported(written, "verifying", end, progress), until=end)
     return end
 
 
 @contextmanager
-def open_backup(path: Path) -> Iterator[tuple[Mark, Iterable[StoredRow]]]:
-    """Where its rows claim to end, and the rows, which are yet to be checked."""
+def open_backup(path: Path) -> Iterator[tuple[Mark, Filed | None, Iterable[StoredRow]]]:
+    """Where its rows claim to end, its checkpoint, and the rows. None of it is checked yet."""
     try:
         with gzip.open(path) as lines:
             header = msgspec.json.decode(lines.readline(), type=_Header)
             check_format(header.countermand_backup)
             rows = ((*row[:4], bytes(row[4])) for row in map(_decode_row, lines))
-            yield Mark(header.events, header.link), rows
+            yield Mark(header.events, header.link), header.checkpoint, rows
     except (gzip.BadGzipFile, zlib.error, EOFError, msgspec.DecodeError, UnicodeError) as error:
         raise CannotOpen(f"{path} is damaged, or is not a backup: {error}") from error

@@ -59,22 +59,30 @@ class Vouching:
             raise ChainBroken(f"{named} was edited: no erasure vouches for what it now says.")
 
 
+def linked(rows: Iterable[StoredRow], after: Mark = START) -> Iterator[tuple[StoredRow, Proof]]:
+    """Passes on each row once it is known to follow the last."""
+    link = bytes.fromhex(after.link)
+    for due, row in enumerate(rows, after.position + 1):
+        if row[0] > due:
+            raise ChainBroken(f"Event {due} is missing.")
+        proof = codec.proof_of(row)
+        if row[0] < due or not proof or proof.link != codec.link_after(link, proof.leaf):
+            raise ChainBroken(f"{_named(row)} was edited, moved or added.")
+        link = proof.link
+        yield row, proof
+
+
 def checked(
     rows: Iterable[StoredRow], after: Mark = START, until: Mark | None = None
 ) -> Iterator[StoredRow]:
-    """Passes on each row once it is known to follow the last. With `until`, they must end there.
+    """Passes on the rows that are linked. With `until`, they must end there.
 
     An erased row is only known to be sound at the end, and only if all are from one snapshot.
     """
     reached, link, vouching = after.position, bytes.fromhex(after.link), Vouching()
-    for row in rows:
-        if row[0] > (reached := reached + 1):
-            raise ChainBroken(f"Event {reached} is missing.")
-        proof = codec.proof_of(row)
-        if row[0] < reached or not proof or proof.link != codec.link_after(link, proof.leaf):
-            raise ChainBroken(f"{_named(row)} was edited, moved or added.")
+    for row, proof in linked(rows, after):
         vouching.see(row, proof)
-        link = proof.link
+        reached, link = row[0], proof.link
         yield row
     vouching.check()
     if until and until != (reached, link.hex()):

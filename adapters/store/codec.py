@@ -114,6 +114,19 @@ def erased(row: StoredRow, left: Recorded, salt: bytes) -> Rewrite:
     return Rewrite(position, left.stream, version, state, _digest(salt, left.stream, context, data))
 
 
+def data_in(state: bytes) -> Raw:
+    return _decode_sealed(state).data
+
+
+def relinked(row: StoredRow, link: bytes, shown: Raw | None) -> bytes:
+    """Its state in another chain. If only some data is shown, it has an erased event's form."""
+    was = _decode_sealed(row[4])
+    if shown is None:
+        return _encode(_Sealed(was.context, was.data, was.salt, link, was.digest))
+    first = was.digest or _digest(was.salt, row[1], was.context, was.data)
+    return _encode(_Sealed(was.context, shown, bytes(SALT_BYTES), link, first))
+
+
 def link_in(state: bytes) -> bytes | None:
     try:
         return _decode_sealed(state).link

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from countermand.adapters.store import signatures
 from countermand.adapters.store.chain import START, Mark, check, checked
 from countermand.adapters.store.codec import StoredRow
 from countermand.adapters.store.log import Log
+from countermand.adapters.store.signatures import Filed
 from countermand.domain.erasure.events import ERASURES
 from countermand.domain.refusals import Reason, Refusal
 from countermand.projections.projection import Progress
@@ -33,7 +35,12 @@ def reported(
 
 
 def load(
-    target: Log, rows: Iterable[StoredRow], until: Mark, progress: Progress, after: Mark = START
+    target: Log,
+    rows: Iterable[StoredRow],
+    until: Mark,
+    checkpoint: Filed | None,
+    progress: Progress,
+    after: Mark = START,
 ) -> None:
     """All of the rows or none: part of a log would bring revoked tokens back to life."""
     with target.database.writing():
@@ -42,6 +49,8 @@ def load(
         target.insert(reported(checked(rows, after, until), "writing", until, progress))
         stored = reported(rows_between(target, after, until), "verifying", until, progress)
         check(stored, after, until)
+        if checkpoint:
+            signatures.add(target.database, checkpoint)
 
 
 def copy(source: Log, target: Log, progress: Progress) -> tuple[Mark, Mark]:
@@ -52,7 +61,8 @@ def copy(source: Log, target: Log, progress: Progress) -> tuple[Mark, Mark]:
             raise _not_empty("The target has events that the source does not.")
         if after != START and source.versions([ERASURES]) != target.versions([ERASURES]):
             raise _not_empty("The target holds what has since been erased in the source.")
-        load(target, rows_between(source, after, until), until, progress, after)
+        checkpoint = signatures.newest(source.database)
+        load(target, rows_between(source, after, until), until, checkpoint, progress, after)
         credentials = source.credentials()
     with target.database.writing():
         target.put_credentials(dict.fromkeys(target.credentials()) | credentials)

@@ -57,6 +57,8 @@ class Log(ABC):
     """Each database has its own way to look up many things in one statement."""
 
     position_column: ClassVar[str]
+    state_holds: ClassVar[str]
+    """SQL for whether the state contains the bytes in a parameter."""
 
     def __init__(self, database: Connection, events: Codec) -> None:
         self.database = database
@@ -160,6 +162,16 @@ class Log(ABC):
         while rows:
             yield from rows
             rows = self.database.rows(sql, [rows[-1][0]])
+
+    def stored_between(
+        self, after: int, until: int, limit: int, containing: str | None = None
+    ) -> list[StoredRow]:
+        position, holds = self.position_column, f"AND {self.state_holds}" if containing else ""
+        sql = f"{self._all} WHERE {position}>? AND {position}<=? {holds} ORDER BY 1 LIMIT {limit}"
+        rows: list[Any] = self.database.rows(
+            sql, [after, until, containing.encode()] if containing else [after, until]
+        )
+        return rows
 
     def _read(self, sql: str, *parameters: object) -> Sequence[Recorded]:
         rows: list[Any] = self.database.rows(sql, parameters)

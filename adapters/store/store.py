@@ -5,17 +5,20 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, nullcontext
-from typing import NoReturn, TypeVar
+from typing import NoReturn, TypeVar, cast
 
+from countermand.adapters.store import signatures
 from countermand.adapters.store.backend import Backend
 from countermand.adapters.store.codec import Codec
 from countermand.adapters.store.errors import NotYetReadable
+from countermand.adapters.store.log import Log
 from countermand.adapters.store.recorder import GroupRecorder
 from countermand.application.ports import NOTHING, Append, View
 from countermand.domain.events import Event, Recorded
 from countermand.domain.refusals import Refusal, unavailable
 from countermand.projections.read_models import Behind, Projections
 from countermand.projections.runner import Runner
+from countermand.projections.sql import Database
 
 T = TypeVar("T")
 MAX_WAITING_APPENDS = 10_000
@@ -34,6 +37,7 @@ class SqlStore:
             with backend.opening():
                 self.log = backend.open_log(codec)
                 opened.callback(self.log.database.close)
+                signatures.prepare(self.log.database)
                 models = backend.open_read_models()
                 opened.callback(models.close)
                 self.runner = Runner(models, self.log, projections.all)
@@ -54,6 +58,19 @@ class SqlStore:
         except Behind as behind:
             await self.append(NOTHING)
             return await read(behind.again(query), self._acknowledged)
+
+    async def read_log(self, query: Callable[[Log], T]) -> T:
+        """On a worker, for work on rows as they are stored."""
+        return await self.read(lambda view: query(cast(Log, view.log)), is_long=True)
+
+    async def write_beside_log(self, write: Callable[[Database], None]) -> None:
+        """One durable transaction in the log's database, between two commits."""
+
+        def transact() -> None:
+            with self.log.database.writing():
+                write(self.log.database)
+
+        await asyncio.get_running_loop().run_in_executor(self._writer, transact)
 
     async def append(self, append: Append) -> None:
         if len(self._waiting) >= MAX_WAITING_APPENDS:

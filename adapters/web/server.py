@@ -1,7 +1,7 @@
 """One process that serves every connector, each on a port of its own."""
 
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 import uvicorn
@@ -24,6 +24,7 @@ from countermand.application.mail.sending import Sender
 from countermand.domain.refusals import Overloaded
 
 SHUTDOWN_GRACE_SECONDS = 10
+LAST_SIGNING_SECONDS = 2
 
 
 class Server:
@@ -49,7 +50,8 @@ class Server:
             for name, site in self.sites.items()
         }
         self.sender = self._sender()
-        self._probes = Probes(HealthCheck(system.store), metrics, lambda: self._uvicorn.should_exit)
+        health = HealthCheck(system.store, lambda: system.notary.trouble)
+        self._probes = Probes(health, metrics, lambda: self._uvicorn.should_exit)
         self._room = settings.max_requests
         config = uvicorn.Config(
             self._route,
@@ -81,6 +83,8 @@ class Server:
         ]
         if self.sender:
             chores.append(asyncio.create_task(self.sender.serve()))
+        notary = self._system.notary
+        chores.append(asyncio.create_task(notary.serve(self._system.settings.checkpoint_seconds)))
         async with self._closing:
             try:
                 await self._uvicorn.serve(self._sockets)
@@ -89,6 +93,8 @@ class Server:
                     chore.cancel()
                 # A job gives up its lease as it stops, so that another node goes on at once.
                 await asyncio.wait(chores, timeout=SHUTDOWN_GRACE_SECONDS)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(notary.try_to_sign(), LAST_SIGNING_SECONDS)
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True

@@ -20,6 +20,7 @@ from countermand.domain.access.workspaces import WorkspaceConfigured
 from countermand.domain.changes.cards import Card
 from countermand.domain.changes.change import ChangeApplied, ChangeEvent
 from countermand.domain.events import Event, Recorded
+from countermand.domain.proof import LogAccepted
 from countermand.domain.replays import ProjectionRebuilt, ProjectionRolledBack
 from countermand.domain.sources.accounts import SourceConnected, SourceDisconnected
 
@@ -103,7 +104,7 @@ def _summary(event: Event) -> str | None:
     match event:
         case ConnectionOpened(app=app, consent=consent):
             return f"{app.name}: {consent.wording}."
-        case ConnectionEnded(why) | ConnectionPaused(why):
+        case ConnectionEnded(why) | ConnectionPaused(why) | LogAccepted(why):
             return why
         case (
             ProjectionRebuilt() | ProjectionRolledBack() | SourceConnected() | SourceDisconnected()

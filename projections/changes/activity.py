@@ -9,6 +9,7 @@ from countermand.application.changes.queries import ActivityFilter
 from countermand.domain.access.events import AccessEvent
 from countermand.domain.changes.change import ChangeEvent
 from countermand.domain.events import Recorded
+from countermand.domain.proof import ProofEvent
 from countermand.domain.replays import ReplayEvent
 from countermand.domain.sources.accounts import SourceEvent
 from countermand.projections.projection import versioned
@@ -29,7 +30,7 @@ ACTIVITY = Table(
 
 class ActivityProjection:
     name = "activity"
-    events = frozenset(get_args(ChangeEvent | AccessEvent | ReplayEvent | SourceEvent))
+    events = frozenset(get_args(ChangeEvent | AccessEvent | ReplayEvent | SourceEvent | ProofEvent))
     version = versioned(1, events)
     tables = (ACTIVITY,)
 

@@ -14,6 +14,8 @@ from tests.support.world import World
 
 ROUNDS = 10
 
+KEY = "5" * 64
+
 
 class Cluster:
     """Its world sets people and tokens up. Calls go only to the two processes."""
@@ -52,6 +54,7 @@ def cluster(tmp_path_factory):
         stack.callback(redis.kill)
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("COUNTERMAND_REDIS_URL", redis.url)
+            patch.setenv("COUNTERMAND_SECRET_KEYS", KEY)
             processes = [
                 start_command(folder / name, "serve", "--port", 0, database_url=url)
                 for name in "ab"
@@ -60,12 +63,14 @@ def cluster(tmp_path_factory):
             stack.enter_context(process)
             stack.callback(process.kill)
         nodes = [addresses_of(process) for process in processes]
-        world = World(folder / "c", database_url=url)
+        world = World(folder / "c", database_url=url, secret_keys=[KEY])
         stack.callback(world.stop)
         yield Cluster(world, nodes, stack)
         world.command("projections", "verify")
-        world.command("log", "verify")
-    assert list(folder.iterdir()) == []
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("COUNTERMAND_SECRET_KEYS", KEY)
+            world.command("log", "verify")
+    assert {file.name.partition("-")[0] for file in folder.glob("*/*")} == {"checkpoint"}
 
 
 def apply_at_once(nodes, tokens):

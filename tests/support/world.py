@@ -65,7 +65,7 @@ class World:
         self.clock = Clock()
         self.connectors = connectors
         self.documents = documents
-        self.settings = {"limit_scale": 1000, "port": 0} | settings
+        self.settings = {"limit_scale": 1000, "port": 0, "checkpoint_seconds": 3600} | settings
         self._serials = itertools.count(1)
         self._assistants = []
         self.start()

@@ -1,5 +1,6 @@
 """A store in one schema, which any number of nodes share."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
@@ -14,6 +15,7 @@ from countermand.adapters.store.reading import Reader, Readers
 from countermand.projections.read_models import Projections
 
 WORKERS = 4
+_ADDRESS = ("host", "port", "dbname", "user", "options")
 _READING = {
     "lock_timeout": "10s",
     "statement_timeout": "30s",
@@ -27,6 +29,8 @@ class Postgres:
 
     def __init__(self, url: str) -> None:
         self._parameters = parameters_of(url)
+        address = repr([self._parameters.get(part) for part in _ADDRESS]).encode()
+        self.checkpoint_file = f"checkpoint-{hashlib.sha256(address).hexdigest()[:12]}.json"
 
     def has_store(self) -> bool:
         with self._starting() as database:

@@ -20,6 +20,7 @@ _WANTED = "json_array_elements_text(?) WITH ORDINALITY AS wanted (value, place)"
 
 class PostgresLog(Log):
     position_column = "notification_id"
+    state_holds = "position(? IN state)>0"
 
     def latest(self, streams: Collection[str]) -> Sequence[Recorded]:
         last = "originator_id=wanted.value ORDER BY originator_version DESC"

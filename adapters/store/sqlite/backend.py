@@ -12,6 +12,8 @@ from countermand.projections.read_models import Projections
 
 
 class Sqlite:
+    checkpoint_file = "checkpoint.json"
+
     def __init__(self, folder: Path) -> None:
         self.place = str(folder)
         self._folder = folder

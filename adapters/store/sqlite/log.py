@@ -29,6 +29,7 @@ _LAST_VERSION = (
 
 class SqliteLog(Log):
     position_column = "rowid"
+    state_holds = "instr(state, ?)"
 
     def latest(self, streams: Collection[str]) -> Sequence[Recorded]:
         return self._read(

@@ -1,0 +1,1 @@
+"""Signed checkpoints of the log, and evidence that an auditor can check offline."""

@@ -1,0 +1,22 @@
+"""What was done about the log's proof. Only the audit trail reads these events."""
+
+from countermand.domain.events import Event
+
+
+class EvidenceExported(Event, frozen=True):
+    topic = "evidence.exported/1"
+
+
+class KeyRotated(Event, frozen=True):
+    topic = "log.key_rotated/1"
+    public_key: str
+
+
+class LogAccepted(Event, frozen=True):
+    """The operator had the log signed as it stood, and its earlier checkpoints set aside."""
+
+    topic = "log.accepted/1"
+    why: str
+
+
+ProofEvent = EvidenceExported | KeyRotated | LogAccepted
