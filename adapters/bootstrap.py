@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from importlib.metadata import entry_points
-from typing import get_args
+from typing import NoReturn, get_args
 
 from countermand.adapters.keys import Keys
 from countermand.adapters.passwords import Passwords
@@ -25,6 +25,7 @@ from countermand.application.sources.schedule import Schedule
 from countermand.domain.access.authority import Authority
 from countermand.domain.access.events import AccessEvent
 from countermand.domain.access.workspaces import Workspace
+from countermand.domain.changes.activity import Exported
 from countermand.domain.changes.change import ChangeEvent, KeySpent, RewindEvent
 from countermand.domain.changes.jobs import JobEvent, PartPlanned
 from countermand.domain.changes.kinds import Kind
@@ -42,6 +43,7 @@ from countermand.projections.read_models import Projections
 EVENTS = get_args(
     Write | ChangeEvent | KeySpent | JobEvent | PartPlanned | JobLeased | AccessEvent | ReplayEvent
 ) + get_args(ErasureEvent | RewindEvent | EmailEvent | SourceEvent | ReadingEvent | ProofEvent)
+EVENTS += (Exported,)
 COMMAND_LINE = "the command line"
 
 
@@ -63,6 +65,10 @@ class System:
     @property
     def schedule(self) -> Schedule:
         return Schedule(self.engine, self.connectors)
+
+    async def keep_calls(self) -> NoReturn:
+        retention = timedelta(self.settings.read_retention_days)
+        await self.store.calls.keep(self.engine.clock, retention)
 
     def as_operator(self, connector: Connector, workspace: Workspace) -> Call:
         actor = Actor(COMMAND_LINE, connector=connector.name, workspace=workspace.id)
@@ -105,7 +111,7 @@ def open_system(
     connectors = installed_connectors() if connectors is None else connectors
     kinds = _kinds_of(connectors)
     backend, keys = backend_of(settings), Keys(settings)
-    with closing(SqlStore(backend, EVENTS, Projections(kinds))) as store:
+    with closing(SqlStore(backend, EVENTS, Projections(kinds, EVENTS))) as store:
         by_name = {connector.name: connector for connector in connectors}
         sources = {source.name: source for c in connectors for source in c.sources}
         yield System(

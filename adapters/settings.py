@@ -152,6 +152,8 @@ class Settings(BaseSettings):
     refresh_grace_seconds: int = Field(30, ge=0, le=86_400)
     limit_scale: float = Field(1, gt=0, allow_inf_nan=False)
     """Multiplies every rate limit and pause threshold."""
+    read_retention_days: int = Field(90, ge=1, le=36_500)
+    """How long the audit trail keeps reads and refusals."""
     oauth: OAuthLimits = OAuthLimits()
     secret_keys: Listed[Annotated[SecretStr, AfterValidator(_secret_key)]] = ()
     """The one in use comes first. Without any, they are kept in the data folder."""

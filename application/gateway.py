@@ -9,6 +9,8 @@ from msgspec import Struct
 from countermand.application.access.callers import Caller, Callers
 from countermand.application.access.metering import Meter, paused
 from countermand.application.access.workspaces import workspace_of
+from countermand.application.changes.activity.calls import ToolCall
+from countermand.application.changes.activity.noting import note_read_across, note_refusal
 from countermand.application.connector import (
     AnyTool,
     Call,
@@ -16,6 +18,7 @@ from countermand.application.connector import (
     Connector,
     Reach,
     Tool,
+    ToolKind,
 )
 from countermand.application.engine import Engine
 from countermand.application.faults import report
@@ -54,24 +57,39 @@ class Gateway:
         return [tool for tool in self.connector.tools if is_shown(tool, caller)]
 
     async def call(self, caller: Caller, tool: AnyTool, arguments: object) -> Answer:
-        try:
-            return await self._watched(caller, tool, arguments)
-        except Refusal as refusal:
+        store = self.engine.store
+        if store.calls.is_full and (refusal := await store.calls.make_room()):
             return self.refuse(refusal)
+        noted = ToolCall(self.engine.clock(), caller.connection, tool.name)
+        try:
+            answer = await self._watched(caller, tool, arguments, noted)
+            if tool.kind is ToolKind.READ:
+                noted.answer = answer.json + (answer.extras or "")
+                if noted.workspace:
+                    store.calls.note(noted)
+                else:
+                    await note_read_across(store, caller, noted)
+            return answer
+        except Refusal as error:
+            refusal = error
         except Exception as error:
             reference = report(tool.name, error)
             message = f"Something went wrong in {self.connector.title} ({reference})."
-            return self.refuse(Refusal(Reason.TOOL_FAILED, message, "Try again."))
+            refusal = Refusal(Reason.TOOL_FAILED, message, "Try again.")
+        note_refusal(store, caller, noted, refusal.code)
+        return self.refuse(refusal)
 
     def refuse(self, refusal: Refusal) -> Answer:
         return Answer(self._encode(self.connector.dialect.refusal(refusal)), refusal)
 
-    async def _watched(self, caller: Caller, tool: AnyTool, arguments: object) -> Answer:
+    async def _watched(
+        self, caller: Caller, tool: AnyTool, arguments: object, noted: ToolCall
+    ) -> Answer:
         """Counts refusals towards the automatic pause."""
         if why := caller.connection.paused_because:
             raise paused(why)
         try:
-            answer, extras = await self._run(caller, tool, arguments), None
+            answer, extras = await self._run(caller, tool, arguments, noted), None
             if type(answer) is WithExtras:
                 answer, extras = answer.answer, self._encode(answer.extras)
             return Answer(_within_size(tool, self._encode(answer)), extras=extras)
@@ -80,7 +98,7 @@ class Gateway:
                 await self._meter(caller, caller.usual_authority).take("errors")
             raise
 
-    async def _run(self, caller: Caller, tool: AnyTool, arguments: object) -> Any:
+    async def _run(self, caller: Caller, tool: AnyTool, arguments: object, noted: ToolCall) -> Any:
         if isinstance(tool, ConnectionTool):
             await self._meter(caller, caller.usual_authority).take("calls")
             if not is_shown(tool, caller):
@@ -94,6 +112,7 @@ class Gateway:
         except Refusal:
             await self._meter(caller, caller.usual_authority).take("calls")
             raise
+        noted.workspace = authority.workspace.id
         await self._meter(caller, authority).take("calls")
         authority.check(tool.full_need)
         return await tool.run(self._call_in(caller, authority), inputs)

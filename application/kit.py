@@ -1,6 +1,7 @@
 """All that a connector needs to declare itself and its tools. `countermand.kit` includes it."""
 
 from countermand.application.access.callers import Caller
+from countermand.application.changes.activity.tool import ABOUT_ACTIVITY, AskedPage, list_activity
 from countermand.application.changes.applying import change_of, preview
 from countermand.application.changes.direct import Made, make, make_previewed
 from countermand.application.changes.filters import (
@@ -51,8 +52,10 @@ from countermand.domain.changes.conditions import Condition
 
 __all__ = [
     "CARD_FILES",
+    "ABOUT_ACTIVITY",
     "FENCE_NOTE",
     "AnyTool",
+    "AskedPage",
     "Call",
     "Caller",
     "Condition",
@@ -89,6 +92,7 @@ __all__ = [
     "kinds_filter",
     "latest_of",
     "listed_companies",
+    "list_activity",
     "listed_page",
     "make",
     "make_previewed",

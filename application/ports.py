@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 from msgspec import Struct
 
 from countermand.application.access.queries import AccessQueries
+from countermand.application.changes.activity.calls import CallLog
 from countermand.application.changes.queries import (
     ActivityQueries,
     JobQueries,
@@ -132,6 +133,9 @@ class PerhapsSaved(Refusal):
 
 
 class Store(Protocol):
+    @property
+    def calls(self) -> CallLog: ...
+
     async def read(self, query: Callable[[View], T], *, is_long: bool = False) -> T:
         """Runs the query, which must have no side effects: it may be stopped and run again.
 

@@ -13,6 +13,10 @@ class Event(Struct, frozen=True, omit_defaults=True):
     """A fact. Its topic and its fields are storage format: a new shape takes a new topic."""
 
     topic: ClassVar[str]
+    is_bookkeeping: ClassVar[bool] = False
+    """If so, nobody did it, and it stays off the audit trail."""
+    concerns_every_workspace: ClassVar[bool] = False
+    """If so, each workspace's auditors see it when it happens in none."""
 
     @property
     def type(self) -> str:

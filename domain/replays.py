@@ -6,6 +6,7 @@ from countermand.domain.text import counted
 
 class ProjectionRebuilt(Event, frozen=True):
     topic = "projection.rebuilt/1"
+    concerns_every_workspace = True
     version: str
     rows_changed: int | None = None
     """None if there were no tables of this version to compare with."""
@@ -19,6 +20,7 @@ class ProjectionRebuilt(Event, frozen=True):
 
 class ProjectionRolledBack(Event, frozen=True):
     topic = "projection.rolled_back/1"
+    concerns_every_workspace = True
     version: str
 
     @property

@@ -1,12 +1,13 @@
 """The set of projections, and their queries at one steady moment."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Self, TypeVar, cast
 
 from countermand.application.ports import View
 from countermand.domain.changes.kinds import Kinds
+from countermand.domain.events import Event
 from countermand.domain.refusals import unavailable
 from countermand.projections.access.access import AccessProjection, AccessTables
 from countermand.projections.changes.activity import ActivityProjection, ActivityTables
@@ -22,12 +23,12 @@ T = TypeVar("T")
 
 
 class Projections:
-    def __init__(self, kinds: Kinds) -> None:
+    def __init__(self, kinds: Kinds, events: Iterable[type[Event]] = ()) -> None:
         self.kinds = kinds
         self.access = AccessProjection()
         self.records = RecordsProjection(kinds)
         self.search = SearchProjection(kinds)
-        self.activity = ActivityProjection()
+        self.activity = ActivityProjection(events)
         self.jobs = JobsProjection()
 
     @property

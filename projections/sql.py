@@ -21,6 +21,8 @@ class Database(Protocol):
 
     plans_by_statistics: bool
     """If so, a join can be planned for tables far smaller than an import has just made them."""
+    joins_laterally: bool
+    """If so, it has LATERAL and arrays."""
     like: str
     """The LIKE that ignores the case of ASCII letters, and of no others."""
     column_types: Mapping[ColumnType, str]

@@ -15,7 +15,8 @@ from countermand.adapters.proof.checkpoints import LogCheckpoint
 from countermand.adapters.proof.witness import Witness
 from countermand.adapters.settings import Settings
 from countermand.adapters.store import copying
-from countermand.adapters.store.backup import open_backup, write_backup
+from countermand.adapters.store.backup import calls_in, open_backup, write_backup
+from countermand.adapters.store.calls import CallTables
 from countermand.adapters.store.chain import Mark
 from countermand.adapters.store.codec import Codec
 from countermand.adapters.store.sqlite.backend import Sqlite
@@ -26,10 +27,10 @@ from countermand.domain.text import counted
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @on_store(prepares=False)
 def backup(system: System, file: Path) -> None:
-    """Write the log to a new file, and verify it. Serving goes on meanwhile."""
+    """Write the log and the reads to a new file, and verify it. Serving goes on meanwhile."""
     lower_priority()
     with progress_bars() as progress:
-        end = write_backup(system.store.log, file, progress)
+        end = write_backup(system.store.log, system.store.calls.tables, file, progress)
     click.echo(f"{file} holds {_described(end)}")
 
 
@@ -40,6 +41,7 @@ def restore(system: System, file: Path) -> None:
     """Verify a backup and put it into an empty store, on either database."""
     with open_backup(file) as (end, checkpoint, rows), progress_bars() as progress:
         copying.load(system.store.log, rows, end, checkpoint, progress)
+    system.store.calls.tables.add(calls_in(file))
     click.echo(f"Restored {_described(end)}")
     _build_read_models(system)
     _check_signatures(system)
@@ -64,11 +66,13 @@ def copy(data: Path | None) -> None:
         if not (folder := Sqlite(settings.data)).has_store():
             raise click.ClickException(f"There is no store in {folder.place}. See --data.")
         with folder.opening():
-            source = folder.open_log(Codec([]))
+            source, calls = folder.open_log(Codec([])), folder.open_calls()
+            CallTables(calls).create()
         kept = Witness(settings.data / folder.checkpoint_file).recall()
-        with closing(source.database), open_system(settings) as target:
+        with closing(source.database), closing(calls), open_system(settings) as target:
             with progress_bars() as progress:
                 before, end = copying.copy(source, target.store.log, progress)
+            target.store.calls.tables.copy(CallTables(calls))
             added = counted(end.position - before.position, "event")
             click.echo(f"Copied {added}. The database holds {_described(end)}")
             _build_read_models(target)

@@ -15,6 +15,7 @@ from countermand.adapters.cli.common import on_store, workspace_option
 from countermand.adapters.cli.importing import importer_of
 from countermand.adapters.workbooks import EXACT_DIGITS
 from countermand.application.access.workspaces import find_workspace
+from countermand.application.changes.activity.exporting import record_export
 from countermand.application.changes.exporting import Cell, exported_rows
 from countermand.application.changes.spreadsheet import csv_line
 from countermand.domain.changes.importing.cells import unprotected
@@ -46,7 +47,9 @@ async def export(
     call = system.as_operator(connector, await find_workspace(system.engine, workspace))
     rows = exported_rows(call, importer)
     is_named_xlsx = str(getattr(file, "name", "")).lower().endswith(".xlsx")
-    if format_ == "xlsx" or (format_ is None and is_named_xlsx):
+    format_ = format_ or ("xlsx" if is_named_xlsx else "csv")
+    await record_export(system.engine, call.actor, f"the {importer.kind.plural}", format_)
+    if format_ == "xlsx":
         await _write_xlsx(file, importer.kind.plural, rows)
     else:
         await _write_csv(file, rows)

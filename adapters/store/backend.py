@@ -24,11 +24,14 @@ class Backend(Protocol):
         """Marks the store as served. Yields False if this node or another must be the only one."""
 
     def opening(self) -> AbstractContextManager[None]:
-        """Lets one process at a time make what is missing. The next three are called inside it."""
+        """Lets one process at a time make what is missing. The next four are called inside it."""
 
     def open_log(self, events: Codec) -> Log:
         """On a connection whose commits are durable."""
 
     def open_read_models(self) -> Connection: ...
+
+    def open_calls(self) -> Connection:
+        """Where reads and refusals are kept. Its commits are durable."""
 
     def open_readers(self, events: Codec, projections: Projections) -> Readers: ...

@@ -9,6 +9,7 @@ from typing import NoReturn, TypeVar, cast
 
 from countermand.adapters.store import signatures
 from countermand.adapters.store.backend import Backend
+from countermand.adapters.store.call_log import BatchedCallLog
 from countermand.adapters.store.codec import Codec
 from countermand.adapters.store.errors import NotYetReadable
 from countermand.adapters.store.log import Log
@@ -41,6 +42,9 @@ class SqlStore:
                 models = backend.open_read_models()
                 opened.callback(models.close)
                 self.runner = Runner(models, self.log, projections.all)
+                self.calls = BatchedCallLog(backend.open_calls(), projections.kinds)
+                opened.callback(self.calls.close)
+                self.calls.tables.create()
                 self._readers = backend.open_readers(codec, projections)
                 opened.callback(self._readers.close)
             self._opened = opened.pop_all()

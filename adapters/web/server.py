@@ -85,6 +85,7 @@ class Server:
             chores.append(asyncio.create_task(self.sender.serve()))
         notary = self._system.notary
         chores.append(asyncio.create_task(notary.serve(self._system.settings.checkpoint_seconds)))
+        chores.append(asyncio.create_task(self._system.keep_calls()))
         async with self._closing:
             try:
                 await self._uvicorn.serve(self._sockets)

@@ -66,9 +66,7 @@ def recent_changes(
     call: Call, view: View, pager: Pager, *, everyone: bool, detailed: bool
 ) -> Page[PastChange]:
     wanted = changes_by(call, everyone=everyone)
-    positions = view.activity.positions(
-        wanted, newest_first=True, after=pager.after_number, limit=pager.limit + 1
-    )
+    positions = view.activity.positions(wanted, before=pager.after_number, limit=pager.limit + 1)
     page = pager.page(
         [((entry.position, ""), entry.stream) for entry in view.log.at_positions(positions)]
     )
@@ -121,8 +119,8 @@ def described(
     progress = job.progress if job else None
     can_undo, why_not = _undoability(call, rehearsal, change, room)
     touched = applied.event.versions if applied else [shown.id for shown in card.changes]
-    is_readable = _may_read(call, touched)
-    shows_card = detailed and is_readable and _may_read(call, card.linked_ids())
+    is_readable = may_read(call, touched)
+    shows_card = detailed and is_readable and may_read(call, card.linked_ids())
     main = card.changes[0] if card.changes and is_readable else None
     return PastChange(
         change.id,
@@ -143,7 +141,7 @@ def described(
     )
 
 
-def _may_read(call: Call, ids: Iterable[str]) -> bool:
+def may_read(call: Call, ids: Iterable[str]) -> bool:
     kinds = (call.engine.kinds[kind] for kind in set(map(kind_of, ids)))
     return all(call.authority.allows(kind.need) for kind in kinds)
 

@@ -67,19 +67,19 @@ class Pager:
             packed = base64.b64decode(cursor + "=" * (-len(cursor) % 4), b"-_", validate=True)
             binding, key, row_id = msgspec.msgpack.decode(packed, type=_Cursor)
         except (ValueError, msgspec.MsgspecError) as error:
-            raise _foreign() from error
+            raise foreign_cursor() from error
         if binding != self._binding:
-            raise _foreign()
+            raise foreign_cursor()
         return key, row_id
 
 
 def check_place(place: Place, is_numeric: bool) -> None:
     """A cursor can be edited, and not every database compares a number with text."""
     if isinstance(place[0], int) != is_numeric:
-        raise _foreign()
+        raise foreign_cursor()
 
 
-def _foreign() -> Refusal:
+def foreign_cursor() -> Refusal:
     return invalid(
         "cursor",
         "was not issued for this tool, workspace and filters",

@@ -41,7 +41,8 @@ async def undo(call: Call, change_id: str) -> Receipt:
         reader = Reader(transaction, call.lens(transaction.view), change.id, transaction.now)
         writes = plan_undo(call, transaction, reader, change)
         final = f"{_FINAL} {_EMAILS_STAY}" if applied.event.emailed else _FINAL
-        undone = ChangeUndone(change.action, card_of(writes, reader, irreversible=final))
+        versions = {write.record.id: write.record.version for write in writes}
+        undone = ChangeUndone(change.action, card_of(writes, reader, irreversible=final), versions)
         record_writes(transaction, writes)
         transaction.record(change.id, [undone])
         for rewound in applied.event.rewound:

@@ -1,4 +1,4 @@
-"""Search, fetch, the templates and the changes made."""
+"""Search, fetch, the templates, the changes made and the activity."""
 
 from typing import Any, Literal, TypedDict
 
@@ -8,6 +8,8 @@ from pydantic import Field, create_model
 from countermand.application.gps.conventions import DATA_NOTE, InOrganization, given_item
 from countermand.application.gps.paging import Listing, page_answer, page_type
 from countermand.application.kit import (
+    ABOUT_ACTIVITY,
+    AskedPage,
     Call,
     Format,
     Lens,
@@ -18,6 +20,7 @@ from countermand.application.kit import (
     ToolKind,
     changes_by,
     kinds_filter,
+    list_activity,
     open_item,
     recent_changes,
     searchable,
@@ -98,6 +101,24 @@ async def list_changes(call: Call, inputs: ListChanges) -> dict[str, Any]:
     return await call.read(query)
 
 
+class ListActivity(AskedPage, InOrganization):
+    pass
+
+
+class Activity(TypedDict):
+    organization_id: str
+    entries: list[dict[str, Any]]
+    next_cursor: str | None
+    truncated: bool
+
+
+async def get_activity(call: Call, inputs: ListActivity) -> dict[str, Any]:
+    """It has no total_matching, which would cost more the longer the trail is."""
+    answer = await list_activity(call, inputs)
+    truncated = bool(answer["next_cursor"] or inputs.cursor)
+    return answer | {"organization_id": call.authority.workspace.id, "truncated": truncated}
+
+
 READ_TOOLS: list[Tool[Any]] = [
     Tool(
         "search",
@@ -137,5 +158,15 @@ READ_TOOLS: list[Tool[Any]] = [
         inputs=ListChanges,
         output=page_type("changes", PastChange),
         run=list_changes,
+    ),
+    Tool(
+        "get_activity",
+        title="Get the AI activity",
+        description=f"{ABOUT_ACTIVITY} {DATA_NOTE}",
+        kind=ToolKind.READ,
+        inputs=ListActivity,
+        output=Activity,
+        run=get_activity,
+        subject=given_item,
     ),
 ]

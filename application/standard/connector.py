@@ -6,6 +6,7 @@ from typing import Any
 
 from countermand.application.changes.filters import reference_filters
 from countermand.application.connector import AnyTool, Connector
+from countermand.application.standard.activity import ACTIVITY
 from countermand.application.standard.change_tools import CHANGE_TOOLS
 from countermand.application.standard.conventions import STANDARD_DIALECT
 from countermand.application.standard.limits import STANDARD_RATES
@@ -36,6 +37,7 @@ def standard_connector(
     tools = [
         *read_tools(kinds),
         TIMELINE,
+        ACTIVITY,
         list_records_tool(kinds, shortcuts),
         *more_tools,
         *(replace(t, open_world=emails) if t.name == "apply_change" else t for t in CHANGE_TOOLS),

@@ -19,6 +19,7 @@ class GetTimeline(InWorkspace, Paged):
 
 
 class Timeline(Struct, frozen=True):
+    id: str
     entries: list[Entry]
     next_cursor: str | None
 
@@ -26,7 +27,7 @@ class Timeline(Struct, frozen=True):
 async def get_timeline(call: Call, inputs: GetTimeline) -> Timeline:
     def query(lens: Lens) -> Timeline:
         page = timeline(call, lens, record_of(call, lens, inputs.id), Pager(lens.workspace, inputs))
-        return Timeline(page.items, page.next_cursor)
+        return Timeline(inputs.id, page.items, page.next_cursor)
 
     return await call.read(query)
 

@@ -67,6 +67,7 @@ class ChangeUndone(Event, frozen=True):
     topic = "change.undone/1"
     action: str
     card: Card
+    versions: dict[str, int] = {}
 
 
 class ChangeRewound(Event, frozen=True):

@@ -26,10 +26,12 @@ class SweepOwed(Event, frozen=True):
     """The log is rewritten, but old tables and free pages may still hold what it said."""
 
     topic = "erasure.sweep_owed/1"
+    is_bookkeeping = True
 
 
 class Swept(Event, frozen=True):
     topic = "erasure.swept/1"
+    is_bookkeeping = True
 
 
 ErasureEvent = ErasureMade | SweepOwed | Swept

@@ -167,7 +167,7 @@ class TestEdits:
         assert receipt["card"]["changes"][0]["fields"][1]["to"] == "300.00 USD"
         assert assistant.fetch(deal)["amount"] == "300.00"
         assert '"edits":{"amount":300}' in world.command(
-            "activity", "--format", "jsonl", "--last", 1
+            "activity", "--format", "jsonl", "--outcome", "applied", "--last", 1
         )
 
     @pytest.mark.parametrize(

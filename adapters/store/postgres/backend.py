@@ -64,6 +64,9 @@ class Postgres:
         # Indexing or comparing a whole projection is one statement.
         return Database(self._parameters, Lock.READ_MODELS, statement_timeout="30min")
 
+    def open_calls(self) -> Database:
+        return Database(self._parameters, Lock.CALLS)
+
     def open_readers(self, events: Codec, projections: Projections) -> Readers:
         snapshots = (Snapshot(self._parameters, **_READING) for _ in range(WORKERS))
         return Readers([Reader(PostgresLog(s, events), s, projections) for s in snapshots])

@@ -51,6 +51,7 @@ class Lock(IntEnum):
     OPENING = 0x434D_0001
     LOG = 0x434D_0002
     READ_MODELS = 0x434D_0003
+    CALLS = 0x434D_0008
     SERVING = 0x434D_0010
 
 
@@ -65,6 +66,7 @@ def _numbered(sql: str) -> str:
 class Database:
     key_only_clause = ""
     plans_by_statistics = True
+    joins_laterally = True
     like = "ILIKE"
     column_types: Mapping[ColumnType, str] = {
         "TEXT": 'TEXT COLLATE "C"',  # By code point, as in SQLite, whatever the database's locale.

@@ -40,5 +40,8 @@ class Sqlite:
     def open_read_models(self) -> Database:
         return files.open_read_models(self._models_file)
 
+    def open_calls(self) -> Database:
+        return files.open_calls(self._folder / files.CALLS_FILE)
+
     def open_readers(self, events: Codec, projections: Projections) -> HurriedReaders:
         return HurriedReaders(self._log_file, self._models_file, events, projections)

@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 class Database:
     key_only_clause = "WITHOUT ROWID"
     plans_by_statistics = False
+    joins_laterally = False
     like = "LIKE"
     column_types: Mapping[ColumnType, str] = {"TEXT": "TEXT", "BIGINT": "BIGINT", "BLOB": "BLOB"}
 

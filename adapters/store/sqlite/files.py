@@ -11,6 +11,7 @@ from countermand.domain.refusals import Refusal
 
 LOG_FILE = "log.sqlite"
 READ_MODELS_FILE = "read-models.sqlite"
+CALLS_FILE = "calls.sqlite"
 LOCK_FILE = "opening.lock"
 SERVING_FILE = "serving.lock"
 # Checking every page of a larger file would make start-up grow with the store.
@@ -58,6 +59,15 @@ def open_read_models(path: Path) -> Database:
     # Some builds overwrite every page that is freed, which doubles what a rebuild writes.
     database.execute("PRAGMA secure_delete=FAST")
     database.execute("PRAGMA threads=2")  # For sorting a new index.
+    return database
+
+
+def open_calls(path: Path) -> Database:
+    database = Database(_private(path))
+    database.use_wal()
+    database.execute("PRAGMA synchronous=FULL")
+    database.execute("PRAGMA secure_delete=FAST")
+    database.execute("PRAGMA cache_size=-16000")  # A batch touches the records' index all over.
     return database
 
 

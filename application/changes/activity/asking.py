@@ -1,0 +1,128 @@
+"""The filters that the page, the command and the tool share, and who may see what."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+from msgspec.structs import replace
+from pydantic import AfterValidator, BaseModel
+
+from countermand.application.changes.activity.records import stored_field, traced_record
+from countermand.application.changes.lens import Lens
+from countermand.application.changes.queries import ActivityFilter
+from countermand.application.connector import Call
+from countermand.application.ports import View
+from countermand.domain.access.authority import refusal_for
+from countermand.domain.changes.activity import Outcome
+from countermand.domain.changes.records import is_id, kind_of
+from countermand.domain.inputs import printable
+from countermand.domain.refusals import Candidate, Reason, Refusal, invalid, not_found
+from countermand.domain.text import match_key
+
+_DAY_ALONE = re.compile(r"\d{4}-\d\d-\d\d")
+_MAX_LENGTH = 500
+
+
+def _instant(text: str, *, ends: bool = False) -> datetime:
+    try:
+        parsed = datetime.fromisoformat(text)
+        whole_day = timedelta(days=ends and bool(_DAY_ALONE.fullmatch(text)))
+        return parsed.replace(tzinfo=parsed.tzinfo or UTC).astimezone(UTC) + whole_day
+    except (ValueError, OverflowError):
+        raise ValueError("should be like 2027-01-31 or 2027-01-31T14:00") from None
+
+
+def _time(text: str) -> str:
+    _instant(text, ends=True)
+    return text
+
+
+def _short(text: str) -> str:
+    if len(text) > _MAX_LENGTH:
+        raise ValueError(f"should have at most {_MAX_LENGTH} characters")
+    return printable(text)
+
+
+# Checked without a schema's help, since every chat pays for the tool list.
+_Text = Annotated[str, AfterValidator(_short)]
+_Time = Annotated[_Text, AfterValidator(_time)]
+
+
+class Asked(BaseModel):
+    """Mixed into each way's own inputs."""
+
+    person: _Text | None = None
+    app: _Text | None = None
+    connection: _Text | None = None
+    record: _Text | None = None
+    field: _Text | None = None
+    action: _Text | None = None
+    outcome: Outcome | None = None
+    since: _Time | None = None
+    until: _Time | None = None
+
+
+def in_the_store(asked: Asked, view: View, workspace: str | None) -> ActivityFilter:
+    """For the operator, who sees everything."""
+    if asked.field and not asked.record:
+        raise invalid("field", "needs a record too")
+    if asked.record and not is_id(asked.record):
+        raise invalid("record", "should be an id, such as deal:…", "Look it up with search.")
+    since = _instant(asked.since) if asked.since else None
+    until = _instant(asked.until, ends=True) if asked.until else None
+    if since and until and until <= since:
+        raise invalid("until", "should be later than since")
+    return ActivityFilter(
+        workspace,
+        user=_user(asked.person, view, workspace) if asked.person else None,
+        app=asked.app,
+        connection=asked.connection,
+        action=asked.action,
+        outcome=asked.outcome,
+        record=asked.record,
+        since=since,
+        until=until,
+        with_common=True,
+    )
+
+
+def within_reach(asked: Asked, call: Call, lens: Lens) -> ActivityFilter:
+    """Admins and auditors see the workspace, and others what they did themselves."""
+    me = call.actor.user
+    if me and asked.person in ("me", lens.me):
+        asked = asked.model_copy(update={"person": me})
+    wanted = in_the_store(asked, lens.view, lens.workspace)
+    if not call.authority.oversees:
+        if wanted.user not in (None, me):
+            raise refusal_for(Reason.PERMISSION_DENIED)
+        wanted = replace(wanted, user=me)
+    if asked.record:
+        record = traced_record(call, lens, asked.record)
+        field = stored_field(lens, record, asked.field) if asked.field else None
+        wanted = replace(wanted, field=field)
+    return replace(wanted, connector=call.connector.name, viewer=me)
+
+
+def _user(person: str, view: View, workspace: str | None) -> str:
+    """By id, which still works once they have left, or by a member's name or email."""
+    if is_id(person) and kind_of(person) == "user":
+        return person
+    homes = [workspace] if workspace else [each.id for each in view.access.workspaces()]
+    members = [member for home in homes for member in view.access.members(home)]
+    users, key = view.access.users({member.user for member in members}), match_key(person)
+    found = {
+        user.id: user
+        for member in members
+        if (user := users.get(member.user))
+        and key in (member.person, match_key(user.name), match_key(user.email))
+    }
+    if len(found) > 1:
+        raise Refusal(
+            Reason.AMBIGUOUS_REFERENCE,
+            "More than one member goes by that name.",
+            "Pass the id of the one who is meant.",
+            candidates=[Candidate(id_, f"{u.name} ({u.email})") for id_, u in found.items()],
+        )
+    if not found:
+        raise not_found("member", "Give a member's name or email, or a user's id.")
+    return next(iter(found))
