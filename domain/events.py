@@ -14,7 +14,7 @@ class Event(Struct, frozen=True, omit_defaults=True):
 
     topic: ClassVar[str]
     is_bookkeeping: ClassVar[bool] = False
-    """If so, nobody did it, and it stays off the audit trail."""
+    """If so, it is no act of its own, and stays off the audit trail."""
     concerns_every_workspace: ClassVar[bool] = False
     """If so, each workspace's auditors see it when it happens in none."""
 

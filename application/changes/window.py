@@ -69,15 +69,19 @@ class Window:
                 yield Leftover(found.stream, found.at, "undo_change", undone.card.summary, why)
 
     def _found(self, type_: str, since: datetime, until: datetime, limit: int) -> list[Recorded]:
-        wanted = ActivityFilter(self._doer.workspace, self._doer.connector, self._doer.user, type_)
-        positions = self._view.activity.positions(
-            wanted, newest_first=True, after=None, limit=10**6
+        doer = self._doer
+        wanted = ActivityFilter(
+            doer.workspace,
+            doer.connector,
+            doer.user,
+            type_,
+            app=doer.app,
+            connection=doer.connection,
+            since=since,
+            until=until,
         )
-        return [
-            recorded
-            for recorded in self._view.log.at_positions(positions)
-            if self._is_theirs(recorded.actor) and since <= recorded.at < until
-        ][:limit]
+        positions = [spot.position for spot in self._view.activity.newest(wanted, None, limit)]
+        return [*self._view.log.at_positions(sorted(positions, reverse=True))]
 
     def _is_theirs(self, actor: Actor) -> bool:
         wanted = self._doer

@@ -68,6 +68,8 @@ def in_the_store(asked: Asked, view: View, workspace: str | None) -> ActivityFil
         raise invalid("field", "needs a record too")
     if asked.record and not is_id(asked.record):
         raise invalid("record", "should be an id, such as deal:…", "Look it up with search.")
+    if asked.action and not re.fullmatch("[a-z0-9_.]+", asked.action):
+        raise not_found("action", "Name a change action, a tool or an event. Give ids as record.")
     since = _instant(asked.since) if asked.since else None
     until = _instant(asked.until, ends=True) if asked.until else None
     if since and until and until <= since:
