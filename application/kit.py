@@ -51,8 +51,8 @@ from countermand.application.widgets import Widget, WithExtras
 from countermand.domain.changes.conditions import Condition
 
 __all__ = [
-    "CARD_FILES",
     "ABOUT_ACTIVITY",
+    "CARD_FILES",
     "FENCE_NOTE",
     "AnyTool",
     "AskedPage",
