@@ -9,6 +9,7 @@ from countermand.domain.events import Event, Recorded
 
 class LinkEmailed(Event, frozen=True):
     topic = "link.emailed/1"
+    is_bookkeeping = True
     about: str
     """The invitation or the reset that it opens, which decides how long it is good."""
 

@@ -24,6 +24,7 @@ Purpose = Literal["invitation", "password_reset", "pause", "change"]
 
 class EmailQueued(Event, frozen=True):
     topic = "email.queued/1"
+    is_bookkeeping = True
     purpose: Purpose
     about: str
     """The stream of the invitation, the reset, the connection or the change."""
@@ -36,6 +37,7 @@ class EmailQueued(Event, frozen=True):
 
 class EmailAttempted(Event, frozen=True):
     topic = "email.attempted/1"
+    is_bookkeeping = True
 
 
 class EmailSent(Event, frozen=True):
@@ -44,6 +46,7 @@ class EmailSent(Event, frozen=True):
 
 class EmailDeferred(Event, frozen=True):
     topic = "email.deferred/1"
+    is_bookkeeping = True
     why: str
     until: datetime
 

@@ -62,16 +62,19 @@ class Kept(Struct, frozen=True, omit_defaults=True):
 
 class ReadingClaimed(Event, frozen=True):
     topic = "reading.claimed/1"
+    is_bookkeeping = True
     kept: Kept
 
 
 class ReadingTaken(Event, frozen=True):
     topic = "reading.taken/1"
+    is_bookkeeping = True
     kept: Kept
 
 
 class ReadingFailed(Event, frozen=True):
     topic = "reading.failed/1"
+    is_bookkeeping = True
     kept: Kept
 
 
