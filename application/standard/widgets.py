@@ -47,6 +47,7 @@ STANDARD_WIDGETS = [
             "card.counts",
             "card.records_not_shown",
             "card.notes",
+            "card.items",
         ],
         extras=["editors"],
         calls=["preview_change", "apply_change", "undo_change", "fetch"],

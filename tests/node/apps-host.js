@@ -29,7 +29,9 @@ window.draw = async ({ url, token, tool, input, result, context, capabilities = 
   const frame = Object.assign(document.createElement("iframe"), { sandbox: "allow-scripts" });
   document.body.replaceChildren(frame);
   const seen = (window.seen = { calls: [], links: [], told: null });
-  const bridge = (window.bridge = new AppBridge(null, INFO, capabilities, { hostContext: context }));
+  const bridge = (window.bridge = new AppBridge(null, INFO, capabilities, {
+    hostContext: context,
+  }));
   bridge.oncalltool = (params) => (seen.calls.push(params.name), client.callTool(params));
   bridge.onopenlink = async ({ url }) => (seen.links.push(url), {});
   bridge.onupdatemodelcontext = async ({ content }) => ((seen.told = content[0].text), {});

@@ -85,7 +85,9 @@ const COMPACT = { notation: "compact", minimumFractionDigits: 0, maximumFraction
 
 /** A decimal that comes as a string is formatted as one, so no digit is lost to a float. */
 const number = (figure, options) =>
-  new Intl.NumberFormat(host.context.locale, { maximumFractionDigits: 4, ...options }).format(figure);
+  new Intl.NumberFormat(host.context.locale, { maximumFractionDigits: 4, ...options }).format(
+    figure,
+  );
 
 function money(amount, currency, options) {
   const minimumFractionDigits = /\.\d*[1-9]/.test(amount) ? 2 : 0;
@@ -94,7 +96,9 @@ function money(amount, currency, options) {
 
 /** Amounts by currency, which are never added together. */
 const moneys = (totals) =>
-  Object.entries(totals ?? {}).map(([currency, amount]) => money(amount, currency)).join(" + ");
+  Object.entries(totals ?? {})
+    .map(([currency, amount]) => money(amount, currency))
+    .join(" + ");
 
 /** A total with its other currencies. A zero in the home currency is said only if it is all. */
 function worthOf({ total_amount: amount, other_currency_totals: others }, currency) {
@@ -105,10 +109,15 @@ function worthOf({ total_amount: amount, other_currency_totals: others }, curren
 const day = (iso, options = { day: "numeric", month: "short", year: "numeric" }) =>
   new Date(iso).toLocaleDateString(host.context.locale, { timeZone: "UTC", ...options });
 const shortDay = (iso) =>
-  iso.startsWith(new Date().getFullYear()) ? day(iso, { day: "numeric", month: "short" }) : day(iso);
+  iso.startsWith(new Date().getFullYear())
+    ? day(iso, { day: "numeric", month: "short" })
+    : day(iso);
 
 const moment = (iso, options = { dateStyle: "medium", timeStyle: "short" }) =>
-  new Date(iso).toLocaleString(host.context.locale, { timeZone: host.context.timeZone, ...options });
+  new Date(iso).toLocaleString(host.context.locale, {
+    timeZone: host.context.timeZone,
+    ...options,
+  });
 
 // Parts
 
@@ -118,7 +127,10 @@ const pill = (words, tone = "") => h(`span.pill.${tone}`, words);
 
 /** Things side by side, with a dot between them. */
 const dotted = (...things) =>
-  h("span.dotted", things.filter(Boolean).map((thing) => h("bdi", thing)));
+  h(
+    "span.dotted",
+    things.filter(Boolean).map((thing) => h("bdi", thing)),
+  );
 
 /** The host opens it, since the page itself can go nowhere. */
 function link(url, ...content) {
@@ -128,7 +140,9 @@ function link(url, ...content) {
 }
 
 const openLink = (url) =>
-  host.can.openLinks && url && h("span.outward", link(url, `Open in ${WIDGET.product}`, icon("open")));
+  host.can.openLinks &&
+  url &&
+  h("span.outward", link(url, `Open in ${WIDGET.product}`, icon("open")));
 
 function header(eyebrow, title, aside) {
   const titles = h("div", h("p.eyebrow", eyebrow), h("h1", { tabindex: -1 }, h("bdi", title)));
@@ -162,7 +176,8 @@ function segments(name, options, chosen, choose) {
   return h("div.segments", { role: "group", "aria-label": name }, buttons);
 }
 
-const stat = (name, figure, note) => h("div", h("dt", name), h("dd", figure, note && h("small", note)));
+const stat = (name, figure, note) =>
+  h("div", h("dt", name), h("dd", figure, note && h("small", note)));
 const empty = (title, words) => h("div.empty", h("strong", title), h("p", words));
 const scrolling = (name, content) =>
   h("div.scrolls", { tabindex: 0, role: "group", "aria-label": name }, content);
@@ -174,7 +189,11 @@ function notice({ message, reason, detail, hint, candidates = [] }, remedy) {
     // The list of a tool's inputs is for the model.
     h("strong", message.replace(/ It takes: .*/, "")),
     more && more !== message && h("p", h("bdi", more)),
-    candidates.length > 0 && h("ul", candidates.map((one) => h("li", h("bdi", one.label)))),
+    candidates.length > 0 &&
+      h(
+        "ul",
+        candidates.map((one) => h("li", h("bdi", one.label))),
+      ),
     !remedy && !candidates.length && hint && h("p", hint),
   );
   return h("div.notice", { role: "alert" }, icon("warning"), words, remedy);

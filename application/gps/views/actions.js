@@ -29,7 +29,8 @@ widget((page, { may_change: mayChange }) => {
 
   function row(action) {
     const isTicked = tickedBy.has(action.id);
-    const canToggle = mayChange && host.can.serverTools && isOpen(action) && tickedBy.get(action.id) !== null;
+    const canToggle =
+      mayChange && host.can.serverTools && isOpen(action) && tickedBy.get(action.id) !== null;
     const control =
       canToggle &&
       button(icon("check"), () => toggle(action), {
@@ -46,12 +47,29 @@ widget((page, { may_change: mayChange }) => {
     const those = (test) => actions.filter(test).map(row);
     const total = page.total_matching;
     show(
-      header(dotted(WIDGET.product, "Actions"), total ? counted(total, "action") : "No actions", openLink(page.url)),
-      group("Overdue", those((action) => action.overdue)),
-      group("Coming up", those((action) => isOpen(action) && action.due_date && !action.overdue)),
-      group("No due date", those((action) => isOpen(action) && !action.due_date)),
-      group("Closed", those((action) => !isOpen(action))),
-      total === 0 && empty("Nothing to do here", "No action matches. Ask the assistant to add one."),
+      header(
+        dotted(WIDGET.product, "Actions"),
+        total ? counted(total, "action") : "No actions",
+        openLink(page.url),
+      ),
+      group(
+        "Overdue",
+        those((action) => action.overdue),
+      ),
+      group(
+        "Coming up",
+        those((action) => isOpen(action) && action.due_date && !action.overdue),
+      ),
+      group(
+        "No due date",
+        those((action) => isOpen(action) && !action.due_date),
+      ),
+      group(
+        "Closed",
+        those((action) => !isOpen(action)),
+      ),
+      total === 0 &&
+        empty("Nothing to do here", "No action matches. Ask the assistant to add one."),
       actions.length < total &&
         footer(
           `${number(actions.length)} of ${number(total)} shown.`,

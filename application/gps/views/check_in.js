@@ -13,14 +13,18 @@ function askForCheckIn(trend, extras) {
   }
 
   async function preview() {
-    if (!value.value) return complain({ message: "Give the new value." }), value.focus();
+    if (!value.value) return (complain({ message: "Give the new value." }), value.focus());
     const items = [{ objective: objective.id, value: value.value, note: note.value }];
     const { answer } = await attempt("preview_progress_batch", { organization_id, items });
     if (!answer) return;
     const [{ error, fields = [] }] = answer.items;
     if (error) return complain(error);
     const { from = objective.current_value, to = from } = fields[0] ?? {};
-    const words = [`From ${measured(from, objective.unit)} to `, h("strong", measured(to, objective.unit)), ". You can undo it for 7 days."];
+    const words = [
+      `From ${measured(from, objective.unit)} to `,
+      h("strong", measured(to, objective.unit)),
+      ". You can undo it for 7 days.",
+    ];
     const recording = button("Record", () => record(answer.preview_token), { kind: "primary" });
     showTrend(trend, extras, footer(words, cancel(), recording));
     recording.focus();
@@ -29,11 +33,20 @@ function askForCheckIn(trend, extras) {
   async function record(preview_token) {
     const { answer } = await attempt("record_progress_batch", { organization_id, preview_token });
     if (!answer) return;
-    const { change_id, items: [{ error }] } = answer;
+    const {
+      change_id,
+      items: [{ error }],
+    } = answer;
     if (error) return complain(error);
     host.tell(`The person recorded a check-in on ${objective.id} from its trend: ${change_id}.`);
     const undoing = button([icon("undo"), "Undo"], () => undo(change_id));
-    await reload(footer("Check-in recorded.", undoing, button("Done", () => reload())));
+    await reload(
+      footer(
+        "Check-in recorded.",
+        undoing,
+        button("Done", () => reload()),
+      ),
+    );
     announce("Check-in recorded");
   }
 

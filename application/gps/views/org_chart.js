@@ -3,6 +3,7 @@
 widget((chart) => {
   const { positions, total_matching: total, empty_positions: vacant } = chart;
   const under = Map.groupBy(positions, (position) => position.reports_to?.id);
+  const isNarrow = matchMedia("(max-width: 480px)").matches;
   const ids = new Set(positions.map(({ id }) => id));
 
   const seat = ({ title, holder, department, url }) =>
@@ -18,7 +19,11 @@ widget((chart) => {
 
   function branch(position, level = 0) {
     const below = under.get(position.id)?.map((one) => branch(one, level + 1));
-    return h("li", seat(position), below && h(level ? "ul.hanging" : "ul.across", below));
+    return h(
+      "li",
+      seat(position),
+      below && h(level || isNarrow ? "ul.hanging" : "ul.across", below),
+    );
   }
 
   const tops = positions.filter((position) => !ids.has(position.reports_to?.id));
@@ -29,10 +34,18 @@ widget((chart) => {
       openLink(chart.url),
     ),
     total
-      ? scrolling("Org chart", h("ul.tree", tops.map((top) => branch(top))))
+      ? scrolling(
+          "Org chart",
+          h(
+            isNarrow ? "ul.tree.narrow" : "ul.tree",
+            tops.map((top) => branch(top)),
+          ),
+        )
       : empty("The org chart is blank", "Tell the assistant who does what, and it will draft one."),
     total > positions.length &&
-      footer(`The highest ${number(positions.length)} are shown. Ask for one branch to see the rest.`),
+      footer(
+        `The highest ${number(positions.length)} are shown. Ask for one branch to see the rest.`,
+      ),
   );
   const frame = main.querySelector(".scrolls");
   frame?.scrollTo((frame.scrollWidth - frame.clientWidth) / 2, 0);

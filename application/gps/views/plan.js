@@ -13,7 +13,12 @@ const PACES = {
 const pace = (status) => pill(label(status), PACES[status]);
 const isCurrency = (unit) => Intl.supportedValuesOf("currency").includes(unit);
 const initials = (name) =>
-  name.split(/\s+/).slice(0, 2).map(([first]) => first).join("").toUpperCase();
+  name
+    .split(/\s+/)
+    .slice(0, 2)
+    .map(([first]) => first)
+    .join("")
+    .toUpperCase();
 const avatar = (name) => h("span.avatar.accent", { "aria-hidden": "true" }, initials(name));
 
 /** A figure with its unit, if that is a sign and not a word. */
@@ -43,7 +48,11 @@ function objectiveRow(objective) {
     ),
     h(
       "div",
-      h("p", h("strong", isGiven(value) ? signed(value, unit) : "–"), h("small", `Target ${measured(target, unit)}`)),
+      h(
+        "p",
+        h("strong", isGiven(value) ? signed(value, unit) : "–"),
+        h("small", `Target ${measured(target, unit)}`),
+      ),
       meter,
     ),
     pace(status),

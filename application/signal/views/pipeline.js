@@ -16,7 +16,10 @@ function showBoard(board, { deals = {}, may_change: mayChange }) {
   }
 
   const move = (deal, stage) =>
-    previewChange({ action: "move_deal_stage", fields: { deal: deal.id, stage: stage.id } }, reload);
+    previewChange(
+      { action: "move_deal_stage", fields: { deal: deal.id, stage: stage.id } },
+      reload,
+    );
 
   const dropInto = (stage) => ({
     ondragover: (event) => dragged && dragged.from !== stage && event.preventDefault(),
@@ -25,7 +28,9 @@ function showBoard(board, { deals = {}, may_change: mayChange }) {
 
   function mover(deal, from) {
     const others = board.stages.filter((stage) => stage !== from);
-    const choices = others.map((stage) => button(h("bdi", stage.name), () => move(deal, stage), { kind: "quiet" }));
+    const choices = others.map((stage) =>
+      button(h("bdi", stage.name), () => move(deal, stage), { kind: "quiet" }),
+    );
     const summary = h("summary", { "aria-label": `Move ${plain(deal.name)}` }, "Move");
     return h("details.mover", { name: "move" }, summary, h("div", choices));
   }
@@ -60,7 +65,10 @@ function showBoard(board, { deals = {}, may_change: mayChange }) {
       h("h2", h("bdi", stage.name), h("small", number(stage.count))),
       h("p.faint", worth(stage)),
       h("div.share.accent", h("i", { style: { width: percent(stage.total_amount / largest) } })),
-      h("ul", shown.map((deal) => tile(deal, stage))),
+      h(
+        "ul",
+        shown.map((deal) => tile(deal, stage)),
+      ),
       more > 0 && h("small.more", shown.length ? `${number(more)} more` : counted(more, "deal")),
     );
   }
@@ -77,9 +85,16 @@ function showBoard(board, { deals = {}, may_change: mayChange }) {
   const openDeals = open.reduce((sum, stage) => sum + stage.count, 0);
   const whose = host.input.owner && `Assigned to ${host.input.owner}`;
   show(
-    header(dotted("Pipeline", counted(openDeals, "open deal"), whose), board.pipeline.name, openLink(board.url)),
+    header(
+      dotted("Pipeline", counted(openDeals, "open deal"), whose),
+      board.pipeline.name,
+      openLink(board.url),
+    ),
     board.stages.some((stage) => stage.count)
-      ? [scrolling("Open stages", h("div.columns", open.map(column))), h("div.outcomes", closed.map(total))]
+      ? [
+          scrolling("Open stages", h("div.columns", open.map(column))),
+          h("div.outcomes", closed.map(total)),
+        ]
       : empty("No deals here yet", "Ask the assistant to create one, or import a spreadsheet."),
   );
 }

@@ -49,10 +49,20 @@ function showSales(totals, asked, measure = "total_amount") {
   }
 
   function column(one) {
-    const figure = measure === "count" ? number(one.count) : money(one.total_amount, currency, COMPACT);
-    const bar = h("i", { style: { height: percent(one[measure] / most) } }, one.count > 0 && h("b", figure));
+    const figure =
+      measure === "count" ? number(one.count) : money(one.total_amount, currency, COMPACT);
+    const bar = h(
+      "i",
+      { style: { height: percent(one[measure] / most) } },
+      one.count > 0 && h("b", figure),
+    );
     const drawn = [h("div", bar), h("small", name(one))];
-    return h("li", { title: inFull(one) }, h("span.unseen", inFull(one)), h("div", { "aria-hidden": "true" }, drawn));
+    return h(
+      "li",
+      { title: inFull(one) },
+      h("span.unseen", inFull(one)),
+      h("div", { "aria-hidden": "true" }, drawn),
+    );
   }
 
   const rank = (one) =>
@@ -101,6 +111,9 @@ function showSales(totals, asked, measure = "total_amount") {
           ),
         ],
   );
+  // The latest periods matter most.
+  const chart = main.querySelector(".scrolls");
+  chart?.scrollTo(chart.scrollWidth, 0);
 }
 
 widget((totals) => showSales(totals, host.input));

@@ -46,14 +46,17 @@ function rowsOf({ operation, fields }, { controls, edited = [] } = {}) {
 
 function countOf({ operation, kind, count, totals, totals_before: before }) {
   const worth = before ? `${moneys(before) || "0"} → ${moneys(totals) || "0"}` : moneys(totals);
-  return stat(dotted(kindOf(kind), OPERATIONS[operation][0]), number(count), worth);
+  const [words, tone] = OPERATIONS[operation];
+  return stat(dotted(h(`span.toned.${tone}`, words), kindOf(kind)), number(count), worth);
 }
 
 const namesOf = ({ fields }) => [...new Set(fields.map(nameOfRow))].join(", ");
 
 /** `options` are for the main record's rows. */
 function cardBody(card, options) {
-  const { changes, counts = [], notes = [], records_not_shown: more } = card;
+  const { changes, counts = [], notes = [], items = [], records_not_shown: more } = card;
+  const leftOut = ({ index, error }) =>
+    notice({ ...error, message: `Item ${index + 1} is left out. ${error.message}` });
   const folded = (change, index) =>
     h(
       "details",
@@ -72,6 +75,11 @@ function cardBody(card, options) {
     counts.length > 0
       ? h("div.records", changes.map(folded), more && h("p.faint", `And ${number(more)} more.`))
       : changes.map((change) => rowsOf(change, options)),
-    notes.length > 0 && h("ul.notes", notes.map((note) => h("li", h("bdi", note)))),
+    items.filter((item) => item.error).map(leftOut),
+    notes.length > 0 &&
+      h(
+        "ul.notes",
+        notes.map((note) => h("li", h("bdi", note))),
+      ),
   ];
 }

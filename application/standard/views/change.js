@@ -27,9 +27,17 @@ function showChange(change, extras, { asked, onClose } = {}) {
     const { action, card, record } = current;
     const summary = card?.summary ?? current.summary;
     const only = card ? !card.counts?.length && card.changes[0] : record;
-    const title = only ? only.name : summary.split(/(?<=\.) /)[0].replace(/\.$/, "");
+    const [first, ...rest] = summary.split(/(?<=\.) /);
+    const title = only ? only.name : first.replace(/\.$/, "");
+    // Rows alone would not make it plain that a record goes.
+    const more = (only?.operation === "remove" ? [first, ...rest] : rest).join(" ");
     const eyebrow = dotted(WIDGET.product, label(action));
-    show(header(eyebrow, title, pill(...STATUSES[status])), body, foot);
+    show(
+      header(eyebrow, title, pill(...STATUSES[status])),
+      more && h("p.more-said", more),
+      body,
+      foot,
+    );
   }
 
   function showPreview(controls) {
@@ -42,7 +50,10 @@ function showChange(change, extras, { asked, onClose } = {}) {
         : `Expired on ${moment(expiry)}.`;
     const words = card.undoable
       ? `${lasts} Once applied, it can be undone for 7 days.`
-      : h("strong.toned.warning", card.changes.length ? card.summary : "There is nothing to apply.");
+      : h(
+          "strong.toned.warning",
+          card.changes.length ? "This cannot be undone." : "There is nothing to apply.",
+        );
     const edit = () => (showPreview(editable), main.querySelector(".control > *").focus());
     const toggle = controls
       ? button("Discard edits", () => showPreview(), { "data-key": "edit" })
@@ -64,7 +75,11 @@ function showChange(change, extras, { asked, onClose } = {}) {
     const edits = editsFrom(controls);
     const remedy = ({ hint }) =>
       asked && hint === "Preview again." && button("Preview again", () => previewAgain(edits));
-    const { answer } = await attempt("apply_change", inWorkspace({ token: current.token, edits }), remedy);
+    const { answer } = await attempt(
+      "apply_change",
+      inWorkspace({ token: current.token, edits }),
+      remedy,
+    );
     if (!answer) return;
     const edited = answer.edits ? `, with their own values for ${answer.edits.join(", ")}` : "";
     host.tell(`The person applied ${answer.action} from its card${edited}: ${answer.change_id}.`);
@@ -135,8 +150,13 @@ function standingOf(change, canUndo) {
   if (status === "undone" && !by) return `Taken back on ${moment(at)}, as shown above.`;
   const made = by ? [moment(at), ", by ", h("bdi", by), " through ", h("bdi", app)] : moment(at);
   if (status === "undone") return [made, ". It has since been taken back."];
-  if (canUndo) return [made, `. You can undo it until ${moment(change.undo_until, { dateStyle: "medium" })}.`];
-  return [made, ". ", h("bdi", whyNot ?? (card?.undoable ? "It is too late to undo it." : card?.summary))];
+  if (canUndo)
+    return [made, `. You can undo it until ${moment(change.undo_until, { dateStyle: "medium" })}.`];
+  return [
+    made,
+    ". ",
+    h("bdi", whyNot ?? (card?.undoable ? "It is too late to undo it." : "It cannot be undone.")),
+  ];
 }
 
 /** For a button that starts a change. `asked` has the `action` and its `fields`. */

@@ -3,7 +3,11 @@
 const LONGEST_LINE = 200;
 
 function inputFor(schema, text) {
-  if (schema.enum) return h("select", schema.enum.map((value) => h("option", { value }, label(value))));
+  if (schema.enum)
+    return h(
+      "select",
+      schema.enum.map((value) => h("option", { value }, label(value))),
+    );
   if (schema.maxLength > LONGEST_LINE || text.includes("\n")) return h("textarea", { rows: 3 });
   const type = schema.format === "date" ? "date" : /number|integer/.test(schema.type) && "number";
   return h("input", { type, step: type === "number" && "any", maxlength: schema.maxLength });

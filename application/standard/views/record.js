@@ -4,7 +4,8 @@ const NOT_ROWS = new Set(["id", "url", "name", "title", "status", "currency", "t
 const STATUS_TONES = { won: "good", done: "good", paid: "good", lost: "bad", disqualified: "bad" };
 
 const isBareId = (value) => typeof value === "string" && /^[a-z_]+:[0-9a-z]+$/.test(value);
-const isGroup = (value) => value?.constructor === Object && !("untrusted" in value || "id" in value);
+const isGroup = (value) =>
+  value?.constructor === Object && !("untrusted" in value || "id" in value);
 const isTable = (value) =>
   Array.isArray(value) && value.some((row) => isGroup(row) || Object.keys(row).length > 2);
 const isAmount = (name, value, currency) =>
@@ -20,9 +21,21 @@ function tableOf(name, rows, currency) {
   const isFigure = (column) =>
     rows.some((row) => typeof row[column] === "number" || isAmount(column, row[column], currency));
   const cell = (tag, column, content) => h(`${tag}.${isFigure(column) ? "figure" : ""}`, content);
-  const line = (row) => h("tr", columns.map((c) => cell("td", c, cellOf(c, row[c], currency))));
-  const headings = h("tr", columns.map((column) => cell("th", column, label(column))));
-  return h("table", { "aria-label": label(name) }, h("thead", headings), h("tbody", rows.map(line)));
+  const line = (row) =>
+    h(
+      "tr",
+      columns.map((c) => cell("td", c, cellOf(c, row[c], currency))),
+    );
+  const headings = h(
+    "tr",
+    columns.map((column) => cell("th", column, label(column))),
+  );
+  return h(
+    "table",
+    { "aria-label": label(name) },
+    h("thead", headings),
+    h("tbody", rows.map(line)),
+  );
 }
 
 const isBlock = ([name, value]) =>
@@ -31,7 +44,8 @@ const isShown = ([name, value]) => !NOT_ROWS.has(name) && !isBareId(value) && va
 
 /** A list is a table. A group has its plain values beside its heading, and the rest below. */
 function blockOf([name, value], currency) {
-  if (isTable(value)) return h("section.block", h("h2", label(name)), tableOf(name, value, currency));
+  if (isTable(value))
+    return h("section.block", h("h2", label(name)), tableOf(name, value, currency));
   const fields = Object.entries(value).filter(isShown);
   const said = ([field, held]) => [label(field), " ", cellOf(field, held, value.currency)];
   const beside = fields.filter((field) => !isBlock(field)).map(said);
@@ -40,7 +54,9 @@ function blockOf([name, value], currency) {
   return h(
     "section.block",
     h("h2", label(name), h("small", dotted(...beside))),
-    isOneTable ? tableOf(name, blocks[0][1], value.currency) : blocks.map((block) => blockOf(block, value.currency)),
+    isOneTable
+      ? tableOf(name, blocks[0][1], value.currency)
+      : blocks.map((block) => blockOf(block, value.currency)),
   );
 }
 
@@ -57,7 +73,12 @@ function fieldsOf(fields, currency) {
 const rowOf = (name, value) => h("div", h("dt", h("bdi", label(name))), h("dd", value));
 
 function showRecord(record) {
-  const { custom_fields: custom = [], created_at: created, updated_at: updated, ...fields } = record;
+  const {
+    custom_fields: custom = [],
+    created_at: created,
+    updated_at: updated,
+    ...fields
+  } = record;
   const { amount, ...besidesAmount } = fields;
   const hasAmount = isAmount("amount", amount, record.currency);
   const status = record.archived ? "archived" : plain(record.status);
@@ -73,13 +94,20 @@ function showRecord(record) {
       status && pill(label(status), STATUS_TONES[status] ?? (record.archived ? "" : "accent")),
     ),
     hasAmount && h("dl.stats", stat("Amount", money(amount, record.currency))),
-    record.tags && h("div.buttons", record.tags.map((tag) => pill(h("bdi", tag)))),
+    record.tags &&
+      h(
+        "div.buttons",
+        record.tags.map((tag) => pill(h("bdi", tag))),
+      ),
     fieldsOf(Object.entries(hasAmount ? besidesAmount : fields), record.currency),
     custom.length > 0 &&
       h(
         "section",
         h("h2", "Custom fields"),
-        h("dl.rows", custom.map(({ name, value }) => rowOf(plain(name), valueOf(value)))),
+        h(
+          "dl.rows",
+          custom.map(({ name, value }) => rowOf(plain(name), valueOf(value))),
+        ),
       ),
     footer(
       created

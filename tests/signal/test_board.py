@@ -1,0 +1,27 @@
+"""The pipeline board, and the links that lists give."""
+
+from tests.support.assistant import text
+from tests.support.oauth import signed_in
+
+
+def test_the_board_totals_each_stage_and_holds_only_what_the_person_may_see(world, assistant):
+    blake = world.connect(world.new_member("Blake", sees="own"))
+    for amount in range(1, 7):
+        assistant.create("deal", name=f"Deal {amount}", amount=amount)
+    blake.create("deal", name="Blake's", amount=0.5, currency="EUR")
+
+    def first_stage(viewer, **filters):
+        result = viewer.result("get_pipeline_board", **filters)
+        first, *rest = result["structuredContent"]["stages"]
+        assert [stage["count"] for stage in rest] == [0] * 5
+        (deals,) = result["_meta"]["widget"]["extras"]["deals"].values()
+        totals = first["total_amount"], first["other_currency_totals"]["EUR"]
+        return first["count"], totals, [text(deal["name"]) for deal in deals]
+
+    assert first_stage(assistant) == (7, ("21.00", "0.50"), [f"Deal {n}" for n in (6, 5, 4, 3, 2)])
+    assert first_stage(blake) == (1, ("0.00", "0.50"), ["Blake's"])
+    assert first_stage(assistant, owner="Blake") == first_stage(blake)
+
+    for answer in (blake.call("get_pipeline_board"), blake.call("list_deals")):
+        path = answer["url"].removeprefix(world.site().origin)
+        assert "0.50" in signed_in(world, "blake@example.com", path).text
