@@ -11,8 +11,8 @@ class Untrusted(TypedDict):
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Chinese and Japanese put no spaces between words, so each of their characters stands alone.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(f"[{UNSPACED}]|[^\\W_{UNSPACED}]+")
 MAX_WORD_LENGTH = 40
 
 
@@ -36,10 +36,16 @@ def match_key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def folded(text: str) -> str:
+    """Without case or accents."""
+    if text.isascii():
+        return text.lower()
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+
+
 def words(text: str) -> set[str]:
     """The words that a search can find the text by, without case or accents."""
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
-    return {word[:MAX_WORD_LENGTH] for word in _WORD.findall(plain)}
+    return {word[:MAX_WORD_LENGTH] for word in _WORD.findall(folded(text))}
 
 
 def shorten(text: str, length: int) -> str:

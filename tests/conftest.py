@@ -20,6 +20,7 @@ ON_BOTH_DATABASES = (
     "tests.changes.",
     "tests.cli.test_backups",
     "tests.cli.test_rebuilding",
+    "tests.erasure.test_erasing",
     "tests.gps.",
     "tests.importing.test_columns",
     "tests.importing.test_importing",

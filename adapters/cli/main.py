@@ -6,6 +6,7 @@ from countermand import __version__
 from countermand.adapters.cli.activity import activity
 from countermand.adapters.cli.backups import backup, restore, store
 from countermand.adapters.cli.changes import change, jobs, undo
+from countermand.adapters.cli.erasing import erase
 from countermand.adapters.cli.exporting import export
 from countermand.adapters.cli.importing import import_
 from countermand.adapters.cli.mail import email
@@ -26,6 +27,7 @@ from countermand.adapters.cli.workspaces import workspace
         change,
         demo,
         email,
+        erase,
         evidence,
         export,
         import_,

@@ -13,6 +13,7 @@ from countermand.adapters.pages import (
     apps,
     consent,
     editing,
+    erasing,
     evidence,
     importing,
     lists,
@@ -71,6 +72,8 @@ _PAGES: list[tuple[Method, str, Page]] = [
     ("POST", sources.PATH, sources.change_source),
     ("GET", "/settings/admin", admin.admin_page),
     ("POST", "/settings/admin", admin.administer),
+    ("GET", erasing.PATH, erasing.erase_page),
+    ("POST", erasing.PATH, erasing.preview_or_erase),
 ]
 _BODY_LIMITS = {importing.PATH: importing.MAX_FORM_BYTES, editing.PATH: editing.MAX_FORM_BYTES}
 _STYLE = files(__package__).joinpath("templates/style.css").read_bytes()

@@ -23,6 +23,9 @@ class Backend(Protocol):
     def serving(self, *, alone: bool) -> AbstractContextManager[bool]:
         """Marks the store as served. Yields False if this node or another must be the only one."""
 
+    def sweeping(self) -> AbstractContextManager[bool]:
+        """Yields False if another process is sweeping up after an erasure."""
+
     def opening(self) -> AbstractContextManager[None]:
         """Lets one process at a time make what is missing. The next four are called inside it."""
 

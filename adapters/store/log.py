@@ -25,6 +25,9 @@ class Connection(Database, Protocol):
     def end(self) -> None:
         """Ends whatever transaction is open, and keeps nothing of it."""
 
+    def drop_leftovers(self) -> None:
+        """Rids the database of what it still keeps of rows that were rewritten or deleted."""
+
     def close(self) -> None: ...
 
 
@@ -93,6 +96,8 @@ class Log(ABC):
             found: list[Any] = self.database.rows(sql, [each.position for each in chunk])
             rows = {row[0]: row for row in found}
             prepared += [codec.erased(rows[each.position], each, next(salts)) for each in chunk]
+        for each, rewrite in zip(left, prepared, strict=True):  # Or no replay could get past it.
+            self._codec.decode((0, each.stream, each.version, each.event.topic, rewrite.state))
         return prepared
 
     def rewrite(self, rewrites: Iterable[Rewrite]) -> None:

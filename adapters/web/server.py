@@ -12,6 +12,7 @@ from countermand.adapters.monitoring.health import HealthCheck
 from countermand.adapters.monitoring.metrics import Metrics
 from countermand.adapters.oauth.documents import PublicDocuments
 from countermand.adapters.redis_limiter import RedisLimiter
+from countermand.adapters.sweeping import keep_swept
 from countermand.adapters.web.app import create_app
 from countermand.adapters.web.ports import Ports
 from countermand.adapters.web.probes import PUBLIC_PROBES, Probes
@@ -79,6 +80,7 @@ class Server:
                 self._system.store.follow(),
                 self._system.jobs.serve(),
                 self._system.schedule.serve(),
+                keep_swept(self._system),
             )
         ]
         if self.sender:

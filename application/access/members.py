@@ -10,7 +10,7 @@ from countermand.application.access.workspaces import administered
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.planning import apply_unpreviewed
 from countermand.application.engine import Engine, Transaction, new_id
-from countermand.domain.access import members
+from countermand.domain.access import members, users
 from countermand.domain.access.authority import Authority
 from countermand.domain.access.members import (
     Member,
@@ -23,7 +23,7 @@ from countermand.domain.access.members import (
     member_stream,
 )
 from countermand.domain.access.people import plan_person
-from countermand.domain.access.users import User, UserRegistered
+from countermand.domain.access.users import User, UserHidden, UserRegistered
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.changes.kinds import PERSON
 from countermand.domain.changes.plans import Plan, Records
@@ -87,6 +87,15 @@ def join(
     stream = member_stream(workspace.id, user.id)
     if transaction.load(stream, members.evolve):
         raise invalid("email", "that person is already a member")
+    # Read so that a sign-in which is being erased at this moment gains no membership.
+    known = transaction.load(user.id, users.evolve) or user
+    if known.is_erased:
+        raise invalid("email", "that person has just been erased")
+    if workspace.id in known.hidden_in:
+        others = tuple(other for other in known.hidden_in if other != workspace.id)
+        transaction.record(
+            user.id, [UserHidden(others)], replace(transaction.actor, workspace=None)
+        )
     roster = _roster(transaction, workspace)
     taken = {member.person for member in roster}
 
@@ -113,21 +122,22 @@ async def change_member(engine: Engine, actor: Actor, user: str, **changes: Any)
 
 
 async def remove_member(engine: Engine, actor: Actor, user: str) -> None:
+    await engine.transact(actor, lambda transaction: leave(transaction, user))
+
+
+def leave(transaction: Transaction, user: str) -> None:
     """Their person record stays, as the owner of what they leave behind."""
-
-    def decide(transaction: Transaction) -> None:
-        _revise(transaction, user, lambda _: None)
-        # Of two removals at once, the second must see that it is the last.
-        transaction.watch(lambda e: isinstance(e, MemberEvent) and e.member.user == user)
-        is_in_last = len(transaction.view.access.memberships(user)) == 1
-        end_connections(
-            transaction,
-            user,
-            "The person left the workspace.",
-            lambda c: is_in_last or (c.workspace == actor.workspace and not c.outlives_workspace),
-        )
-
-    await engine.transact(actor, decide)
+    actor = transaction.actor
+    _revise(transaction, user, lambda _: None)
+    # Of two removals at once, the second must see that it is the last.
+    transaction.watch(lambda e: isinstance(e, MemberEvent) and e.member.user == user)
+    is_in_last = len(transaction.view.access.memberships(user)) == 1
+    end_connections(
+        transaction,
+        user,
+        "The person left the workspace.",
+        lambda c: is_in_last or (c.workspace == actor.workspace and not c.outlives_workspace),
+    )
 
 
 def _revise(

@@ -11,7 +11,9 @@ OPERATOR = "the operator"
 
 
 def name_of(actor: Actor, view: View) -> str:
-    return view.access.users([actor.user])[actor.user].name if actor.user else OPERATOR
+    if actor.user is None:
+        return OPERATOR
+    return view.access.users([actor.user])[actor.user].name_in(actor.workspace)
 
 
 def blame(

@@ -168,7 +168,7 @@ def record_change(
     )
     record_writes(transaction, planned.writes)
     for key in planned.plan.spends:
-        transaction.record(key_stream(reader.workspace, key), [KeySpent(reader.change)])
+        transaction.record(key_stream(reader.workspace, key), [KeySpent(reader.change, key)])
     for change, event in rewound.items():
         transaction.record(change, [event])
     connector = transaction.actor.connector or ""

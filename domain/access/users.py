@@ -3,6 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from countermand.domain.erasure.mentions import ERASED
 from countermand.domain.events import Actor, Event, Recorded
 
 
@@ -26,7 +27,17 @@ class IdentityLinked(Event, frozen=True):
     subject: str
 
 
-UserEvent = UserRegistered | PasswordChanged | IdentityLinked
+class UserHidden(Event, frozen=True):
+    topic = "user.hidden/1"
+    workspaces: tuple[str, ...]
+    """All those that have erased the person, while others still use the sign-in."""
+
+
+class UserErased(Event, frozen=True):
+    topic = "user.erased/1"
+
+
+UserEvent = UserRegistered | PasswordChanged | IdentityLinked | UserHidden | UserErased
 
 
 class Identity(Struct, frozen=True):
@@ -51,6 +62,11 @@ class User(Struct, frozen=True):
     """Counts the changes to how they sign in. Sessions and reset links are good for one number."""
     identity: Identity | None = None
     """They have this or a password, never both. With neither, their first sign-on is awaited."""
+    hidden_in: tuple[str, ...] = ()
+    is_erased: bool = False
+
+    def name_in(self, workspace: str | None) -> str:
+        return ERASED if workspace in self.hidden_in else self.name
 
     def relies_on(self, issuer: str) -> bool:
         return self.identity.issuer == issuer if self.identity else self.password_hash is None
@@ -64,7 +80,24 @@ def evolve(user: User | None, recorded: Recorded) -> User | None:
             return with_password(user, changed, recorded.actor)
         case IdentityLinked(issuer, subject) if user:
             return with_identity(user, Identity(issuer, subject))
+        case UserHidden(workspaces) if user:
+            return replace(user, hidden_in=workspaces)
+        case UserErased() if user:
+            number = user.password_number + 1
+            return User(user.id, ERASED, ERASED, "", False, number, is_erased=True)
     return user
+
+
+def without_person(event: Event) -> Event:
+    """What an erasure leaves of an event in a user's stream."""
+    match event:
+        case UserRegistered():
+            return replace(event, name=ERASED, email=ERASED, password_hash="")
+        case PasswordChanged():
+            return replace(event, password_hash="")
+        case IdentityLinked():
+            return replace(event, subject=ERASED)
+    return event
 
 
 def with_password(user: User, changed: PasswordChanged, by: Actor) -> User:

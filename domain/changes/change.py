@@ -91,6 +91,8 @@ class KeySpent(Event, frozen=True):
 
     topic = "key.spent/1"
     change: str
+    key: str | None = None
+    """A plan's own key, so that an erasure can tell whether it names the person."""
 
 
 ChangeEvent = ChangePreviewed | ChangeQueued | ChangeApplied | ChangeUndone

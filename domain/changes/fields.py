@@ -39,7 +39,7 @@ class Field:
     concise: bool = True
     """Shown in concise answers."""
     personal: bool = False
-    """Holds data about a person."""
+    """Holds data about a person, which goes when they are erased."""
     settable: bool = True
     """Taken by the derived create and update actions."""
     indexed: bool = False

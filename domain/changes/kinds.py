@@ -61,6 +61,8 @@ class Kind:
     """Refuses a record whose fields do not go together. It holds for undos too."""
     guard: Callable[[Record, Collection[str]], None] | None = None
     """Refuses an edit to these fields of a record as it is, or as an undo would leave it."""
+    person_named_in: Callable[[Mapping[str, str]], Collection[str]] | None = None
+    """Given a record's values, the fields with a person's name. Default: `name`, if personal."""
     migrations: Sequence[Migration] = ()
     """How its fields have changed since its first release, oldest first. Only ever append."""
 
@@ -105,6 +107,16 @@ class Kind:
     @cached_property
     def is_archivable(self) -> bool:
         return ARCHIVED in self.fields
+
+    @cached_property
+    def is_personal(self) -> bool:
+        return any(field.personal for field in self.fields)
+
+    def names_of_person(self, values: Mapping[str, str]) -> Collection[str]:
+        """The fields whose values an erasure looks for in other records too."""
+        if self.person_named_in:
+            return self.person_named_in(values)
+        return ["name"] if self.declared["name"].personal else []
 
     def field(self, name: str) -> Field:
         """A value with no declaration, custom or since dropped, is treated as people's text."""

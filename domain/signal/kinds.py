@@ -1,5 +1,7 @@
 """The records of a CRM."""
 
+from collections.abc import Mapping
+
 from countermand.domain.kit import (
     ARCHIVED,
     Amount,
@@ -19,6 +21,7 @@ from countermand.domain.kit import (
     Values,
     invalid,
     shorten,
+    words,
 )
 from countermand.domain.signal.stages import DEALS, StageField
 
@@ -105,6 +108,16 @@ DEAL = Kind(
 
 PROSPECTS = Need(area="prospects")
 
+
+def _person_of_prospect(values: Mapping[str, str]) -> list[str]:
+    """Its name is a person's unless something says that it is a company's."""
+    mailbox, _, host = values.get("email", "").casefold().partition("@")
+    named = [word for word in words(values.get("name", "")) if len(word) > 2]
+    is_company = values.keys() & {"website", "industry"} or any(word in host for word in named)
+    is_person = any(word in mailbox for word in named) or not is_company
+    return ["name"] if is_person and "contact_name" not in values else ["contact_name"]
+
+
 PROSPECT = Kind(
     "prospect",
     [
@@ -132,6 +145,7 @@ PROSPECT = Kind(
     need=PROSPECTS,
     known_by=("name", "email", "external_id"),
     told_apart_by=("contact_name", "website", "location", "status", "owner"),
+    person_named_in=_person_of_prospect,
     has_custom_fields=True,
     has_tags=True,
 )
@@ -222,6 +236,7 @@ NOTE = Kind(
     told_apart_by=("date", "owner", "deal", "account", "contact"),
     has_custom_fields=True,
     check=_check_is_about_something,
+    person_named_in=lambda _: (),
 )
 
 ACTIVITY = Kind(
@@ -242,6 +257,7 @@ ACTIVITY = Kind(
     told_apart_by=("type", "date", "owner", "deal", "account", "contact"),
     has_custom_fields=True,
     check=_check_is_about_something,
+    person_named_in=lambda _: (),
 )
 
 CUSTOMISABLE = [ACCOUNT, CONTACT, DEAL, PROSPECT]

@@ -23,7 +23,7 @@ USERS = Documents(
     users.UserEvent,
     users.evolve,
     {
-        "email": lambda user: user.email.casefold(),
+        "email": lambda user: None if user.is_erased else user.email.casefold(),
         "identity": lambda user: user.identity.key if user.identity else None,
     },
 )

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 
 import psycopg
 
@@ -36,15 +36,21 @@ class Postgres:
         with self._starting() as database:
             return FORMAT_TABLE in database.table_names()
 
+    def serving(self, *, alone: bool) -> AbstractContextManager[bool]:
+        return self._holding(Lock.SERVING, alone=alone)
+
+    def sweeping(self) -> AbstractContextManager[bool]:
+        return self._holding(Lock.SWEEPING, alone=True)
+
     @contextmanager
-    def serving(self, *, alone: bool) -> Iterator[bool]:
+    def _holding(self, lock: Lock, *, alone: bool) -> Iterator[bool]:
         with self._starting() as database:
             # The lock of a machine that lost its power must not keep its successor out for hours.
             database.execute(
                 "SET tcp_keepalives_idle=10; SET tcp_keepalives_interval=5;"
                 " SET tcp_keepalives_count=3"
             )
-            yield database.try_to_keep(Lock.SERVING, shared=not alone)
+            yield database.try_to_keep(lock, shared=not alone)
 
     @contextmanager
     def opening(self) -> Iterator[None]:

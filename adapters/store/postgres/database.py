@@ -53,6 +53,7 @@ class Lock(IntEnum):
     READ_MODELS = 0x434D_0003
     CALLS = 0x434D_0008
     SERVING = 0x434D_0010
+    SWEEPING = 0x434D_0020
 
 
 @lru_cache(maxsize=512)
@@ -128,6 +129,12 @@ class Database:
         """Outside the write lock, since it waits for whoever still reads the table."""
         self.execute(f"DROP TABLE IF EXISTS {table}")
         return True
+
+    def drop_leftovers(self) -> None:
+        """Dead rows, and the values among the planner's statistics. It blocks nobody."""
+        if self._lock is Lock.READ_MODELS:  # Whose connection has the time, for the whole schema.
+            for table in self.table_names():
+                self.execute(f'VACUUM (ANALYZE) "{table}"')
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -24,7 +24,10 @@ class Sqlite:
         return self._log_file.exists()
 
     def serving(self, *, alone: bool) -> AbstractContextManager[bool]:
-        return files.serving(self._folder, alone=alone)
+        return files.holding(self._folder / files.SERVING_FILE, alone=alone)
+
+    def sweeping(self) -> AbstractContextManager[bool]:
+        return files.holding(self._folder / files.SWEEPING_FILE, alone=True)
 
     def opening(self) -> AbstractContextManager[None]:
         return files.opening(self._folder)

@@ -92,6 +92,20 @@ class Database:
             self.execute(f"DROP TABLE IF EXISTS {table}")
         return True
 
+    def drop_leftovers(self) -> None:
+        """Even `secure_delete` leaves copies of rows that moved, so the file is written anew."""
+        self.execute("VACUUM")
+        # Emptying the journal keeps writers out while it waits for readers, so it waits briefly.
+        self.execute("PRAGMA busy_timeout=200")
+        try:
+            deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
+            while self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+                if time.monotonic() > deadline:
+                    raise unavailable(f"A long read, such as a backup, is holding {self._name}.")
+                time.sleep(0.2)
+        finally:
+            self.execute(f"PRAGMA busy_timeout={LOCK_TIMEOUT_SECONDS * 1000}")
+
     @contextmanager
     def writing(self) -> Iterator[None]:
         self.execute("BEGIN IMMEDIATE")

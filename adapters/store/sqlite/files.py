@@ -14,6 +14,7 @@ READ_MODELS_FILE = "read-models.sqlite"
 CALLS_FILE = "calls.sqlite"
 LOCK_FILE = "opening.lock"
 SERVING_FILE = "serving.lock"
+SWEEPING_FILE = "sweeping.lock"
 # Checking every page of a larger file would make start-up grow with the store.
 MAX_BYTES_CHECKED = 16 * 1024 * 1024
 
@@ -34,10 +35,10 @@ def opening(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def serving(folder: Path, *, alone: bool) -> Iterator[bool]:
+def holding(file: Path, *, alone: bool) -> Iterator[bool]:
     """An open transaction holds a shared or an exclusive lock, which ends with its process."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with closing(Database(_private(folder / SERVING_FILE))) as lock:
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with closing(Database(_private(file))) as lock:
         is_held = False
         with suppress(Refusal):
             lock.execute("PRAGMA busy_timeout=0")

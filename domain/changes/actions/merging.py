@@ -12,6 +12,8 @@ from countermand.domain.changes.records import Record
 from countermand.domain.inputs import Inputs, Line
 from countermand.domain.refusals import Reason, Refusal, invalid
 
+MERGE_RECORDS = "merge_records"
+
 
 def merges(kinds: Sequence[Kind]) -> Action[Any]:
     def plan(inputs: Any, records: Records) -> Plan:
@@ -35,7 +37,7 @@ def merges(kinds: Sequence[Kind]) -> Action[Any]:
         return Plan([absorbed, Remove(duplicate), *moves], notes=[note])
 
     inputs = create_model(
-        "merge_records",
+        MERGE_RECORDS,
         __base__=Inputs,
         kind=(one_of(kinds), ...),
         keep=(Line, Field(description="Its id or name.")),
@@ -44,7 +46,7 @@ def merges(kinds: Sequence[Kind]) -> Action[Any]:
     description = (
         "Merge a duplicate into a record: it fills the gaps, and what referred to it moves over."
     )
-    return Action("merge_records", description, inputs, plan, works_on=kinds)
+    return Action(MERGE_RECORDS, description, inputs, plan, works_on=kinds)
 
 
 def _repointed(referrer: Record, old: str, new: str, records: Records) -> dict[str, str | None]:

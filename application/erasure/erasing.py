@@ -1,0 +1,311 @@
+"""Erasing a person: showing what would go, then rewriting the log in one commit."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
+from typing import Annotated
+
+from msgspec import Struct
+from msgspec.structs import replace
+from pydantic import Field
+
+from countermand.application.access.connections import end_connections
+from countermand.application.access.members import leave, remove_member
+from countermand.application.access.workspaces import administered, workspace_of
+from countermand.application.engine import Engine, Transaction, new_id
+from countermand.application.erasure.survey import Findings, Search
+from countermand.application.ports import View
+from countermand.domain.access import invitations, members, users
+from countermand.domain.access.invitations import InvitationWithdrawn, Invited
+from countermand.domain.access.members import Member, MemberEvent, member_stream
+from countermand.domain.access.users import User, UserErased, UserHidden
+from countermand.domain.changes.cards import Card
+from countermand.domain.changes.change import ChangeApplied
+from countermand.domain.changes.kinds import Kinds
+from countermand.domain.changes.records import (
+    Record,
+    RecordEdited,
+    Write,
+    is_id,
+    kind_of,
+    record_after,
+)
+from countermand.domain.changes.writes import next_version
+from countermand.domain.erasure.events import ERASURES, ErasureMade, Remains, SweepOwed
+from countermand.domain.erasure.identity import Clues, Identity, identify
+from countermand.domain.erasure.mentions import sameness, words_of
+from countermand.domain.erasure.redaction import Redactor
+from countermand.domain.events import Actor, Recorded
+from countermand.domain.inputs import Inputs, Line
+from countermand.domain.refusals import Candidate, invalid, not_found, refused
+from countermand.domain.text import counted
+
+ACTION = "erase"
+EVENTS_VOUCHED_FOR_AT_ONCE = 1_000
+_Terms = Annotated[list[Line], Field(max_length=20)]
+
+
+class Request(Inputs):
+    id: Line
+    """A record's id, or a user's id or email."""
+    also: _Terms = Field(default_factory=list)
+    keep: _Terms = Field(default_factory=list)
+
+
+class Erasure(Struct, frozen=True):
+    """What an erasure does. It names the person, so it is only shown, and never stored."""
+
+    own: list[Candidate]
+    about: list[Candidate]
+    mentioning: list[Candidate]
+    terms: list[str]
+    doubtful: list[str]
+    namesakes: list[Candidate]
+    unclear: list[Candidate]
+    leaves: list[str]
+    """The names of the workspaces that they stop being a member of."""
+    erases_sign_in: bool
+    keeps_sign_in: bool
+    events: int
+
+    @property
+    def scope(self) -> str:
+        """What a person's approval holds for."""
+        return " ".join([*(found.id for found in self.own), *["sign-in"] * self.erases_sign_in])
+
+
+async def preview(engine: Engine, actor: Actor, request: Request) -> Erasure:
+    def query(view: View) -> Erasure:
+        rehearsal = Transaction(view, actor, engine.clock())
+        subject = _Subject(rehearsal, engine.kinds, request.id)
+        for member in subject.memberships:
+            leave(Transaction(view, _in(member.workspace, actor), rehearsal.now), member.user)
+        return _Plan(rehearsal, engine.kinds, subject, request).shown()
+
+    return await engine.store.read(query, is_long=True)
+
+
+async def erase(engine: Engine, actor: Actor, request: Request, scope: str | None) -> Erasure:
+    """Nothing serves the data afterwards, but a sweep is owed before the disk is rid of it.
+
+    With a scope, it refuses if the person has turned out to be other records than those shown.
+    """
+    # First, or their own assistant could keep adding to what has to be erased.
+    subject = await engine.store.read(
+        lambda view: _Subject(Transaction(view, actor, engine.clock()), engine.kinds, request.id)
+    )
+    for member in subject.memberships:
+        await remove_member(engine, _in(member.workspace, actor), member.user)
+
+    def decide(transaction: Transaction) -> Erasure:
+        transaction.latest([ERASURES])
+        subject = _Subject(transaction, engine.kinds, request.id)
+        plan = _Plan(transaction, engine.kinds, subject, request)
+        shown = plan.shown()
+        if subject.memberships or scope not in (None, shown.scope):
+            raise refused(
+                "Which records are this person's has changed, so nothing was erased.", "Look again."
+            )
+        plan.record()
+        return shown
+
+    return await engine.transact(actor, decide, turn=ERASURES, is_long=True)
+
+
+class _Subject:
+    """Who was asked for, as far as the actor may reach. An admin reaches one workspace."""
+
+    def __init__(self, transaction: Transaction, kinds: Kinds, reference: str) -> None:
+        view, actor = transaction.view, transaction.actor
+        within = administered(transaction).id if actor.user or actor.workspace else None
+        self.user: User | None = None
+        self.is_everywhere = False
+        self.seeds: dict[str, set[str]] = {}
+        """The records to start from, by workspace."""
+        if is_id(reference) and kind_of(reference) != "user":
+            self.id, workspace = reference, workspace_of(reference, view)
+            kind = kinds.get(kind_of(reference))
+            if not (kind and workspace) or within not in (None, workspace):
+                raise _unknown()
+            if not kind.is_personal:
+                raise invalid("id", f"{kind.plural} have no personal fields", "Give a person's id.")
+            self.seeds[workspace] = {reference}
+        else:
+            known = view.access.users([reference]).get(reference)
+            if (user := known or view.access.user_with_email(reference)) is None:
+                raise _unknown()
+            self.id, self.user, self.is_everywhere = user.id, user, within is None
+            joined = _person_records(view, user.id)
+            self.seeds = {w: people for w, people in joined.items() if within in (None, w)}
+            if not (self.seeds or self.is_everywhere):
+                raise _unknown()
+        self.memberships: list[Member] = [
+            member
+            for workspace, seeds in self.seeds.items()
+            for member in view.access.members(workspace)
+            if member.person in seeds
+        ]
+
+
+class _Plan:
+    def __init__(
+        self, transaction: Transaction, kinds: Kinds, subject: _Subject, request: Request
+    ) -> None:
+        self._transaction, self._subject = transaction, subject
+        view, given = transaction.view, {"also": request.also, "keep": request.keep}
+        if not all(map(words_of, [*request.also, *request.keep])):
+            raise invalid("also", "each term should hold a letter or a digit")
+        asked = [subject.user] if subject.user and not subject.user.is_erased else []
+        self._users = {user.id: user for user in asked}
+        self._hidden: dict[str, set[str]] = defaultdict(set)
+        self._identities: dict[str, Identity] = {}
+        for workspace, seeds in subject.seeds.items():
+            search = Search(view, kinds, workspace, seeds)
+            search.run([*_terms_of(asked), *request.also])
+            found = {user.id: user for user in (*asked, *search.users)}
+            self._users |= found
+            for user in found.values():
+                self._hidden[user.id].add(workspace)
+            self._identities[workspace] = identify(
+                search.own, search.clues, known_as=_terms_of(found.values()), **given
+            )
+        self._erased = [user for user in self._users.values() if self._is_unneeded(user)]
+        self._findings = Findings(
+            {workspace: Redactor(each, kinds) for workspace, each in self._identities.items()},
+            {
+                user.id: Redactor(identify((), Clues(), known_as=_terms_of([user]), **given), kinds)
+                for user in self._erased
+            },
+            subject.is_everywhere,
+        )
+        self._findings.gather(view)
+        self._left = self._findings.left
+        for user in self._erased:
+            for was in view.log.history(user.id):
+                if (event := users.without_person(was.event)) != was.event:
+                    self._left[was.position] = replace(was, event=event)
+        self._written = {r.stream for r in self._left.values() if isinstance(r.event, Write)}
+
+    def shown(self) -> Erasure:
+        def all_(name: str) -> set[str]:
+            return {item for each in self._identities.values() for item in getattr(each, name)}
+
+        own, about = all_("own"), all_("about") & self._written
+        names = {w.id: w.name for w in self._transaction.view.access.workspaces()}
+        return Erasure(
+            own=self._named(own),
+            about=self._named(about),
+            mentioning=self._named(self._written - own - about),
+            terms=_distinct(all_("sure")),
+            doubtful=_distinct(all_("doubtful")),
+            namesakes=self._named(all_("namesakes")),
+            unclear=self._named(self._findings.unclear),
+            leaves=[names[member.workspace] for member in self._subject.memberships],
+            erases_sign_in=bool(self._erased),
+            keeps_sign_in=len(self._erased) < len(self._users),
+            events=len(self._left),
+        )
+
+    def record(self) -> None:
+        transaction = self._transaction
+        if not self._left:
+            return
+        transaction.watch(self._findings.would_change_with)
+        left = sorted(self._left.values(), key=lambda each: each.position)
+        transaction.rewrites = transaction.view.log.rewrites(left)
+        remains: dict[str | None, list[Remains]] = defaultdict(list)
+        for each, rewrite in zip(left, transaction.rewrites, strict=True):
+            remains[each.actor.workspace].append(Remains(each.stream, each.version, rewrite.digest))
+        for workspace, listed in remains.items():
+            self._vouch(workspace, listed)
+        last_writes = transaction.latest(self._written)
+        for workspace in self._identities:
+            self._record_change(workspace, last_writes, len(remains[workspace]))
+        self._end_access()
+        transaction.record(ERASURES, [SweepOwed()], _in(None, transaction.actor))
+
+    def _vouch(self, workspace: str | None, remains: Sequence[Remains]) -> None:
+        size = EVENTS_VOUCHED_FOR_AT_ONCE
+        parts = (list(remains[start : start + size]) for start in range(0, len(remains), size))
+        made = [ErasureMade(self._subject.id, part) for part in parts]
+        self._transaction.record(new_id("erasure"), made, _in(workspace, self._transaction.actor))
+
+    def _record_change(self, workspace: str, last_writes: Iterable[Recorded], events: int) -> None:
+        """Writing each record anew updates the read models, and makes open forms stale."""
+        transaction, change = self._transaction, new_id("change")
+        actor, own = _in(workspace, transaction.actor), self._identities[workspace].own
+        versions = {}
+        for last in sorted(last_writes, key=lambda last: (last.stream not in own, last.stream)):
+            was, left = record_after(last), record_after(self._left.get(last.position, last))
+            if was and left and was != left and last.actor.workspace == workspace:
+                record = next_version(left, transaction.now)
+                edit = RecordEdited(change, record, _differing(was, left))
+                transaction.record(record.id, [edit], actor)
+                versions[record.id] = record.version
+        summary = f"Erases a person's data from {counted(events, 'event')}. It cannot be undone."
+        card = Card(summary, [], undoable=False, records_not_shown=len(versions))
+        transaction.record(change, [ChangeApplied(ACTION, card, versions)], actor)
+
+    def _end_access(self) -> None:
+        transaction = self._transaction
+        for each in self._left.values():
+            is_invitation = isinstance(each.event, Invited)
+            if is_invitation and transaction.load(each.stream, invitations.evolve) is not None:
+                actor = _in(each.actor.workspace, transaction.actor)
+                transaction.record(each.stream, [InvitationWithdrawn()], actor)
+        for user in self._users.values():
+            transaction.load(user.id, users.evolve)
+            transaction.watch(partial(_joins, user.id))
+            hidden = UserHidden(tuple(sorted({*user.hidden_in, *self._hidden[user.id]})))
+            event = UserErased() if user in self._erased else hidden
+            transaction.record(user.id, [event], _in(None, transaction.actor))
+            if user in self._erased:
+                end_connections(transaction, user.id, "The person was erased.", lambda _: True)
+
+    def _is_unneeded(self, user: User) -> bool:
+        """A sign-in stays while any other workspace that it was in still knows the person."""
+        known_in = _person_records(self._transaction.view, user.id).keys()
+        return known_in <= {*user.hidden_in, *self._hidden[user.id]}
+
+    def _named(self, ids: Collection[str]) -> list[Candidate]:
+        last = (each.event for each in self._transaction.view.log.latest(sorted(ids)))
+        return [Candidate(w.record.id, w.record.name) for w in last if isinstance(w, Write)]
+
+
+def _person_records(view: View, user: str) -> dict[str, set[str]]:
+    """By workspace, wherever they ever were a member. One that has passed to another is not."""
+    streams = [member_stream(workspace.id, user) for workspace in view.access.workspaces()]
+    found: dict[str, set[str]] = defaultdict(set)
+    for last in view.log.latest(streams):
+        for recorded in view.log.history(last.stream):
+            if member := members.evolve(None, recorded):
+                found[member.workspace].add(member.person)
+    for workspace, people in found.items():
+        people -= {m.person for m in view.access.members(workspace) if m.user != user}
+    return dict(found)
+
+
+def _differing(was: Record, left: Record) -> dict[str, str | None]:
+    """With what is left as the value before. A field whose own name has gone is not named."""
+    names = {*left.values, *(name for name in was.values if "." not in name)}
+    return {name: left.get(name) for name in sorted(names) if was.get(name) != left.get(name)}
+
+
+def _terms_of(people: Iterable[User]) -> list[str]:
+    return [term for user in people for term in (user.name, user.email)]
+
+
+def _distinct(terms: Iterable[str]) -> list[str]:
+    return sorted({sameness(term): term for term in sorted(terms, reverse=True)}.values())
+
+
+def _joins(user: str, event: object) -> bool:
+    return isinstance(event, MemberEvent) and event.member.user == user
+
+
+def _in(workspace: str | None, actor: Actor) -> Actor:
+    return replace(actor, workspace=workspace)
+
+
+def _unknown() -> Exception:
+    return not_found("record or user", "Give the id from a record's page, or a member's email.")

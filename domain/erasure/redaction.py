@@ -1,0 +1,289 @@
+"""What is left of an event once a person is taken out of it. Its shape and its ids stay."""
+
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import Any, Literal, TypeGuard, TypeVar, get_origin
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from countermand.domain.access.events import AccessEvent
+from countermand.domain.changes.cards import Card, FieldChange, Leftover, RecordChange
+from countermand.domain.changes.change import (
+    ChangeApplied,
+    ChangePreviewed,
+    ChangeQueued,
+    ChangeRewound,
+)
+from countermand.domain.changes.fields import Choice, Day, Field, Flag, Number, Reference
+from countermand.domain.changes.kinds import CUSTOM_PREFIX, TAG_PREFIX, Kind, Kinds
+from countermand.domain.changes.records import Record, RecordEdited, Write, is_id, kind_of
+from countermand.domain.erasure.identity import Identity
+from countermand.domain.erasure.mentions import ERASED, Mentions, is_email, sameness, words_of
+from countermand.domain.events import Event, Recorded
+from countermand.domain.text import fence, match_key
+
+T = TypeVar("T")
+Rewording = Callable[[str], str]
+
+_NOT_TEXT = (Choice, Day, Flag, Number, Reference)
+_CODES = {"action", "code", "fingerprint", "kind", "token_hash"}
+"""Members that the engine reads, which a contact called Create Deal must not break."""
+_TEXT_IN_ACCESS = {"email", "name", "why"}
+"""All else in an event about access decides who may do what."""
+
+
+class Redactor:
+    def __init__(self, identity: Identity, kinds: Kinds) -> None:
+        self.identity = identity
+        self.sure = Mentions(identity.sure, identity.spared)
+        self._doubtful = Mentions(identity.doubtful, identity.spared)
+        self._any = Mentions(identity.sure | identity.doubtful | identity.parts, identity.spared)
+        self._kinds = kinds
+        self._wiped = identity.own | identity.about
+        self._close = identity.own | identity.near
+
+    def left_of(self, recorded: Recorded) -> Recorded:
+        actor = replace(recorded.actor, app=self.sure.erased_from(recorded.actor.app))
+        return replace(recorded, actor=actor, event=self._event(recorded.event, recorded.stream))
+
+    def leaves_in_doubt(self, left: Record) -> bool:
+        kind = self._kinds.get(left.kind)
+        texts = (
+            v for name, v in left.values.items() if kind and kind.field(name).written_by_people
+        )
+        return left.id not in self.identity.namesakes and any(map(self._doubtful.are_in, texts))
+
+    def _event(self, event: Event, stream: str) -> Event:
+        if isinstance(event, AccessEvent):
+            return self._access(event)
+        if isinstance(event, ChangeRewound):
+            fields = {i: list(self._keyed(i, dict.fromkeys(n))) for i, n in event.left.items()}
+            return replace(event, left=fields)
+        if not isinstance(event, ChangePreviewed | ChangeQueued | ChangeApplied):
+            return self._value(event, self.sure.erased_from)
+        if not isinstance(event, ChangePreviewed):
+            reword = self._for_inputs(event.card, stream, [])
+            left = self._value(replace(event, edits={}), self._for_change(event.card, stream))
+            return replace(left, edits=_inputs(event.edits, reword))
+        named = [*event.meanings.values(), *filter(_is_an_id, event.inputs.values())]
+        reword = self._for_inputs(event.card, stream, named)
+        inputs = _inputs(event.inputs | {"table": None}, reword)
+        del inputs["table"]
+        if (table := event.inputs.get("table")) is not None:
+            inputs["table"] = self._table(table, stream, reword)
+        meanings = {
+            _wiped(name) if id_ in self._wiped else self._for_record(id_)(name): id_
+            for name, id_ in event.meanings.items()
+        }
+        card = self._value(event.card, self._for_change(event.card, stream))
+        return replace(event, inputs=inputs, card=card, meanings=meanings)
+
+    def _value(self, value: T, reword: Rewording) -> T:
+        """Any part of an event, including one of a type that was added later."""
+        left: Any = value
+        if isinstance(value, str):
+            left = value if is_id(value) else reword(value)
+        elif isinstance(value, Write):
+            left = self._write(value)
+        elif isinstance(value, RecordChange):
+            left = self._shown(value)
+        elif isinstance(value, Leftover) and value.record:
+            left = self._leftover(value, value.record["id"])
+        elif isinstance(value, Struct):
+            names = _open_members(type(value))
+            left = replace(value, **{n: self._value(getattr(value, n), reword) for n in names})
+        elif isinstance(value, list | tuple):
+            left = type(value)(self._value(item, reword) for item in value)
+        elif isinstance(value, dict):
+            if _is_an_id(named := value.get("id")):  # A reference, or a candidate for one.
+                reword = _wiped if named in self._wiped else self._for_record(named)
+            left = {name: self._value(member, reword) for name, member in value.items()}
+        return left  # type: ignore[no-any-return]
+
+    def _access(self, value: T, name: str = "") -> T:
+        left: Any = value
+        if isinstance(value, str) and name in _TEXT_IN_ACCESS:
+            left = self.sure.erased_from(value)
+        elif isinstance(value, Struct):
+            names = value.__struct_fields__
+            left = replace(value, **{n: self._access(getattr(value, n), n) for n in names})
+        elif isinstance(value, dict):
+            left = {n: self._access(member, n) for n, member in value.items()}
+        return left  # type: ignore[no-any-return]
+
+    def _write(self, write: Write) -> Write:
+        record = write.record
+        kind, reword = self._kinds.get(record.kind), self._for_record(record.id)
+        keyed = partial(self._keyed, record.id)
+
+        def left(name: str, value: str | None) -> str | None:
+            field = kind.field(name) if kind else Field(name)
+            if value and self._goes(record.id, field):
+                return _stand_in(field, value)
+            is_text = value and not isinstance(field, _NOT_TEXT)
+            return reword(value) if value and is_text else value
+
+        values = keyed({n: kept for n, value in record.values.items() if (kept := left(n, value))})
+        write = replace(write, record=replace(record, values=values, marks=keyed(record.marks)))
+        if not isinstance(write, RecordEdited):
+            return write
+        return replace(
+            write,
+            before=keyed({name: left(name, value) for name, value in write.before.items()}),
+            displaced=keyed(write.displaced),
+            added={n: "0" if left(n, by) != by else by for n, by in write.added.items()},
+        )
+
+    def _keyed(self, record_id: str, by_field: Mapping[str, Any]) -> dict[str, Any]:
+        """People name tags and custom fields, so the names may be personal too."""
+        is_own, reword = record_id in self.identity.own, self._for_record(record_id)
+        return {
+            _field_name(name, reword): held
+            for name, held in by_field.items()
+            if not (is_own and name.startswith((CUSTOM_PREFIX, TAG_PREFIX)))
+        }
+
+    def _leftover(self, leftover: Leftover, record_id: str) -> Leftover:
+        reword = self._for_record(record_id)
+        if record_id in self._wiped:  # Its reason quotes the record's name, and may list its tags.
+            reword = _wiped
+        texts = {n: self._value(getattr(leftover, n), reword) for n in ("why", "record", "fields")}
+        return replace(leftover, **texts)
+
+    def _shown(self, change: RecordChange) -> RecordChange:
+        kind, reword = self._kinds.get(kind_of(change.id)), self._for_record(change.id)
+
+        def row_left(row: FieldChange) -> FieldChange:
+            field = _shown_as(kind, row.field)
+            if self._goes(change.id, field):
+                parts = row.before, row.after, row.name
+                return FieldChange(row.field, *(p if p is None else fence(ERASED) for p in parts))
+            if isinstance(field, _NOT_TEXT) and not isinstance(field, Reference):
+                return row
+            return FieldChange(row.field, *self._value((row.before, row.after, row.name), reword))
+
+        name_goes = self._goes(change.id, _shown_as(kind, "name"))
+        name = self._value(change.name, _wiped if name_goes else reword)
+        return replace(change, name=name, fields=list(map(row_left, change.fields)))
+
+    def _table(self, table: Any, change: str, reword: Rewording) -> Any:
+        """An imported file, from which each row that names the person is emptied."""
+        if not (isinstance(table, dict) and "columns" in table):
+            return _inputs({"": table}, reword)[""]
+        columns = table["columns"]
+        rows = zip(*(column["cells"] for column in columns), strict=True)
+        is_close = change in self.identity.changes
+        theirs = {index for index, row in enumerate(rows) if self._is_their_row(row, is_close)}
+        left = [
+            column
+            | {"cells": ["" if at in theirs else cell for at, cell in enumerate(column["cells"])]}
+            | {name: self.sure.erased_from(column[name]) for name in column.keys() & {"heading"}}
+            for column in columns
+        ]
+        return table | {"columns": left}
+
+    def _is_their_row(self, cells: tuple[str, ...], is_close: bool) -> bool:
+        identity = self.identity
+        if is_close and not identity.copies.isdisjoint(cells):
+            return True
+        text = " ~|~ ".join(cells)
+        if not self._any.are_in(text.title()):
+            return False
+        if self.sure.are_in(text):
+            return True
+        others = identity.spared - identity.doubtful
+        if any(is_email(cell) and cell in others for cell in cells):
+            return False
+        # First and last name each have a column.
+        held = {word for cell in cells if len(cell.split()) < 3 for word in words_of(cell)}
+        names = identity.sure | identity.doubtful if is_close else identity.sure
+        whole = set(map(sameness, cells))
+        return any(
+            sameness(name) in whole or (held >= set(words := words_of(name)) and words[0] in whole)
+            for name in names
+        ) or (is_close and self._doubtful.are_in(text) and not identity.namesakes)
+
+    def _goes(self, record_id: str, field: Field) -> bool:
+        if record_id in self.identity.own:
+            return field.personal or not isinstance(field, _NOT_TEXT)
+        return field.personal and record_id in self.identity.about
+
+    def _for_record(self, record_id: str) -> Rewording:
+        return self._in_context if record_id in self._close else self.sure.erased_from
+
+    def _for_change(self, card: Card, change: str) -> Rewording:
+        shown = {*(record.id for record in card.changes), *card.linked_ids()}
+        is_close = change in self.identity.changes or not shown.isdisjoint(self._close)
+        return self._in_context if is_close else self.sure.erased_from
+
+    def _for_inputs(self, card: Card, change: str, named: list[str]) -> Rewording:
+        """What was asked of their records alone is all theirs, even where it changed nothing."""
+        written = [record.id for record in card.changes] or named
+        if written and self._wiped.issuperset(written) and not card.records_not_shown:
+            return _wiped
+        if not self._close.isdisjoint(named):
+            return self._in_context
+        return self._for_change(card, change)
+
+    def _in_context(self, text: str) -> str:
+        return ERASED if text in self.identity.copies else self._any.erased_from(text)
+
+
+def _wiped(text: str) -> str:
+    return ERASED
+
+
+def _is_an_id(value: object) -> TypeGuard[str]:
+    return isinstance(value, str) and is_id(value)
+
+
+def _inputs(inputs: Mapping[str, Any], reword: Rewording) -> dict[str, Any]:
+    """Below the top, a key may be people's text too, as the name of a custom field is."""
+
+    def left(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {reword(name): left(member) for name, member in value.items()}
+        if isinstance(value, list):
+            return list(map(left, value))
+        if isinstance(value, str):
+            return value if is_id(value) else reword(value)
+        return ERASED if reword is _wiped and type(value) in (int, float) else value
+
+    return {name: left(value) for name, value in inputs.items()}
+
+
+def _field_name(name: str, reword: Rewording) -> str:
+    for prefix in (CUSTOM_PREFIX, TAG_PREFIX):
+        if name.startswith(prefix):
+            given = name.removeprefix(prefix).title()  # It is stored in lower case.
+            return name if (left := reword(given)) == given else prefix + match_key(left)
+    return name
+
+
+def _shown_as(kind: Kind | None, name: str) -> Field:
+    fields = kind.fields if kind else ()
+    return next((f for f in fields if name in (f.name, f.public_name)), Field(name))
+
+
+def _stand_in(field: Field, value: str) -> str | None:
+    """What a field holds in place of a personal value: nothing, unless it must have one."""
+    match field:
+        case Choice():
+            return field.options[0]
+        case _ if not field.required:
+            return None
+        case Number():
+            return " ".join(["0", *value.split()[1:]])
+        case Day():
+            return "1970-01-01"
+        case Reference() | Flag():
+            return value
+    return ERASED
+
+
+@cache
+def _open_members(struct: type[Struct]) -> list[str]:
+    members = msgspec.structs.fields(struct)
+    return [m.name for m in members if m.name not in _CODES and get_origin(m.type) is not Literal]
