@@ -9,6 +9,7 @@ from countermand.application.erasure import erasing
 from countermand.domain.access.connections import App
 from countermand.domain.changes.change import KeySpent
 from tests.erasure.helpers import assert_sound, erase, found, logged
+from tests.proof.helpers import public_key, verify_evidence
 from tests.support.assistant import text
 from tests.support.oauth import Browser, signed_in
 from tests.support.process import wait_until
@@ -60,8 +61,10 @@ def test_a_contact_is_gone_from_every_copy_and_nothing_brings_her_back(world, as
     world.run(invitations.invite(world.engine, admin, NewMember(email="ZQ@wren.example")))
     world.command("projections", "rebuild")
     assert found(world, *HER, *ABOUT_HER) == HER + ABOUT_HER
+    earlier = tmp_path / "earlier.jsonl"
+    world.command("evidence", "export", earlier)
+    (checkpoint := tmp_path / "checkpoint").write_text(world.command("log", "checkpoint"))
     head = world.log_length()
-    link = world.run(world.system.store.read(lambda view: view.log.link_at(head)))
 
     assert "Aborted" in world.command("erase", her, input="n\n", exit_code=1)
     assert world.log_length() == head
@@ -69,8 +72,10 @@ def test_a_contact_is_gone_from_every_copy_and_nothing_brings_her_back(world, as
 
     assert all(each in shown for each in (prospect, twin, note, mention, "zofia.b@old.example"))
     assert found(world, *HER, *ABOUT_HER) == []
-    assert world.run(world.system.store.read(lambda view: view.log.link_at(head))) == link
-    assert_sound(world)
+    world.command("log", "verify", "--since", checkpoint)
+    world.command("projections", "verify")
+    world.command("evidence", "export", later := tmp_path / "later.jsonl")
+    verify_evidence(later.read_bytes(), public_key(world), "--since", earlier)
     assert text(assistant.fetch(her)["name"]) == "[erased]"
     assert text(assistant.fetch(deal)["name"]) == "Lutes for [erased]"
     assert text(assistant.fetch(account)["name"]) == "Wren Ltd"
@@ -167,6 +172,7 @@ def test_an_admin_erases_a_member_from_one_workspace_and_the_operator_from_all(w
     assert here.request("tools/list").status_code == 401
     change = assistant.fetch(made["change_id"])
     assert (text(change["by"]), text(change["app"])) == ("[erased]", "[erased]'s laptop")
+    assert "Ysolde" not in world.command("activity", "--format", "jsonl", "--workspace", "Main")
     assert text(there.fetch(deal_abroad)["owner"]["name"]) == "Ysolde Trevanion"
     assert planner.call("create_action", title="Order paper") == unrelated | {"replayed": True}
     planner.call("record_objective_progress", external_id="7", **count)

@@ -1,6 +1,6 @@
 """One line of the audit trail, from an event or from a tool call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -52,10 +52,18 @@ class Entry(Struct, frozen=True, kw_only=True):
     edits: dict[str, Any] | None = None
 
 
-def names_of(view: View, users: Iterable[str]) -> dict[str, str]:
-    wanted = set(users) - {""}
-    known = view.access.users(wanted)
-    return {"": OPERATOR} | {user: known[user].name if user in known else user for user in wanted}
+Names = Callable[[Facet], str]
+
+
+def names_of(view: View, users: Iterable[str]) -> Names:
+    """A workspace that has erased someone does not know them, though others still do."""
+    known = view.access.users(set(users) - {""})
+
+    def name(facet: Facet) -> str:
+        user = known.get(facet.user)
+        return user.name_in(facet.workspace) if user else facet.user or OPERATOR
+
+    return name
 
 
 def apps_of(view: View, connections: Iterable[str]) -> dict[str, str]:
@@ -99,7 +107,7 @@ async def heads(store: Store) -> tuple[int, int]:
     return logged, await store.calls.read(lambda calls: calls.head())
 
 
-def _logged(recorded: Recorded, names: dict[str, str]) -> Entry:
+def _logged(recorded: Recorded, names: Names) -> Entry:
     event = recorded.event
     return Entry(
         source="log",
@@ -113,7 +121,7 @@ def _logged(recorded: Recorded, names: dict[str, str]) -> Entry:
     )
 
 
-def _called(call: KeptCall, names: dict[str, str], app: str) -> Entry:
+def _called(call: KeptCall, names: Names, app: str) -> Entry:
     read = f"Read {counted(len(call.records), 'record')}." if call.records else "Read."
     return Entry(
         source="calls",
@@ -126,12 +134,12 @@ def _called(call: KeptCall, names: dict[str, str], app: str) -> Entry:
     )
 
 
-def _shared(facet: Facet, records: Sequence[str], names: dict[str, str]) -> dict[str, Any]:
+def _shared(facet: Facet, records: Sequence[str], names: Names) -> dict[str, Any]:
     return {
         "type": facet.type,
         "outcome": facet.outcome,
         "action": facet.action,
-        "person": names[facet.user],
+        "person": names(facet),
         "user": facet.user or None,
         "app": facet.app,
         "connection": facet.connection or None,

@@ -98,7 +98,7 @@ def readerships(view: View, usage: list[Usage]) -> list[Readership]:
     for facet, reads, last_at in sorted(usage, key=lambda each: each.last_at):
         earlier = found.pop(facet.connection, None)
         found[facet.connection] = Readership(
-            fence(names[facet.user]),
+            fence(names(facet)),
             fence(apps[facet.connection]),
             facet.connection,
             reads + (earlier.reads if earlier else 0),
