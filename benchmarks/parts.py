@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 import click
 
-from benchmarks import measuring, online, report, servers, soak
+from benchmarks import activity, measuring, online, report, servers, soak
 from benchmarks.book import Book, write_book
 from benchmarks.measuring import Rounds
 from benchmarks.places import NewPlace, Place
@@ -95,6 +95,18 @@ async def _singly(run: Run) -> None:
     report.print_singly(sizes, results)
 
 
+async def _activity(run: Run) -> None:
+    sizes = sorted({max(run.events // share, FEWEST_EVENTS) for share in (10, 1)})
+    pages, exports = [], []
+    for size in sizes:
+        book, user = await activity.write_trail(run.new_place(f"trail-{size}"), size, run.chance)
+        pages.append(activity.page_seconds(book, user, max(round(run.seconds * 5), 1)))
+        exports.append(activity.export_figures(book))
+    names = (f"activity page, filter: {name}" for name in activity.FILTERS)
+    report.print_singly(sizes, dict(zip(names, zip(*pages, strict=True), strict=True)))
+    report.print_exports(sizes, exports)
+
+
 async def _online(run: Run) -> None:
     with run.serving(await run.log_of(run.events)) as subject:
         phases = await online.beside_a_rebuild(subject, run.seconds * QUIET_ROUNDS)
@@ -115,6 +127,7 @@ PARTS: dict[str, Callable[[Run], Coroutine[None, None, None]]] = {
     **{name: partial(_contest, name) for name in CONTESTS},
     "history": _history,
     "singly": _singly,
+    "activity": _activity,
     "online": _online,
     "soak": _soak,
 }

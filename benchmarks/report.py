@@ -72,6 +72,15 @@ def print_soak(seconds: float, samples: Sequence[float], peak: float) -> None:
     )
 
 
+def print_exports(sizes: Sequence[int], exports: Sequence[tuple[int, float, float]]) -> None:
+    rows = [
+        [f"export at {size:,} events", f"{lines:,}", f"{lines / seconds:,.0f}", f"{peak:.0f}"]
+        for size, (lines, seconds, peak) in zip(sizes, exports, strict=True)
+    ]
+    click.echo()
+    print_table(["activity", "entries", "entries/s", "peak MB"], rows)
+
+
 def print_online(events: int, quiet: Phase, rebuilding: Phase) -> None:
     rows = [
         [

@@ -24,12 +24,7 @@ class Server:
     start_up_seconds: float
 
     def megabytes(self, measure: str = "VmRSS") -> float:
-        """Resident now, or at its peak with VmHWM. NaN where there is no /proc."""
-        try:
-            status = Path(f"/proc/{self.pid}/status").read_text()
-        except OSError:
-            return float("nan")
-        return int(status.partition(f"{measure}:")[2].split()[0]) * 1024 / 1e6
+        return megabytes(self.pid, measure)
 
     def cpu_seconds(self) -> float:
         """Of all its threads. NaN where there is no /proc."""
@@ -38,6 +33,15 @@ class Server:
         except OSError:
             return float("nan")
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def megabytes(pid: int, measure: str) -> float:
+    """Resident now with VmRSS, or at its peak with VmHWM. NaN if /proc does not say."""
+    try:
+        status = Path(f"/proc/{pid}/status").read_text()
+        return int(status.partition(f"{measure}:")[2].split()[0]) * 1024 / 1e6
+    except (OSError, IndexError):
+        return float("nan")
 
 
 def countermand(place: Place) -> AbstractContextManager[Server]:

@@ -9,6 +9,7 @@ class EvidenceExported(Event, frozen=True):
 
 class KeyRotated(Event, frozen=True):
     topic = "log.key_rotated/1"
+    concerns_every_workspace = True
     public_key: str
 
 
@@ -16,7 +17,12 @@ class LogAccepted(Event, frozen=True):
     """The operator had the log signed as it stood, and its earlier checkpoints set aside."""
 
     topic = "log.accepted/1"
+    concerns_every_workspace = True
     why: str
+
+    @property
+    def summary(self) -> str:
+        return f"The log was accepted as it stood: {self.why}"
 
 
 ProofEvent = EvidenceExported | KeyRotated | LogAccepted

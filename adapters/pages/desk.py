@@ -95,5 +95,20 @@ def desks_of(visit: Visit, connector: Connector) -> list[Desk]:
     return [Desk(visit, call(authority), workspaces) for authority in authorities]
 
 
+def every_desk(visit: Visit) -> list[Desk]:
+    """Settings serve every connector, the site's own first."""
+    own = visit.site.connector
+    connectors = sorted(visit.services.system.connectors.values(), key=lambda c: c is not own)
+    return [desk for connector in connectors for desk in desks_of(visit, connector)]
+
+
+def named_desk(visit: Visit, desks: Sequence[Desk]) -> Desk:
+    workspace, connector = visit.query.get("workspace"), visit.query.get("connector")
+    for desk in desks:
+        if workspace in (None, desk.workspace.id) and connector in (None, desk.call.connector.name):
+            return desk
+    raise not_found("workspace", "Choose one of yours.")
+
+
 def _missing() -> Refusal:
     return not_found("record", "It may have been removed, or you may not be allowed to see it.")

@@ -3,8 +3,6 @@
 import asyncio
 import logging
 
-from litestar.response import Stream
-
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.proof.exporting import export_evidence
 from countermand.adapters.store.chain import ChainBroken
@@ -38,9 +36,7 @@ async def download(visit: Visit) -> AnyResponse:
         logger.error("No evidence can be signed. %s", broken)
         message = "The log does not agree with its checkpoints, so no evidence can be signed."
         raise Refusal(Reason.UNAVAILABLE, message, "Tell whoever operates this server.") from None
-    name = f"evidence-{visit.engine.clock():%Y%m%d-%H%M%S}.jsonl"
-    headers = {"content-disposition": f'attachment; filename="{name}"', "cache-control": "no-store"}
-    return Stream(pieces, media_type="application/jsonl", headers=headers, status_code=200)
+    return visit.download(pieces, "evidence", "jsonl")
 
 
 def _overseen(visit: Visit, wanted: str | None = None) -> list[Workspace]:

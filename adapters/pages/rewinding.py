@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from countermand.adapters.pages import showing
-from countermand.adapters.pages.desk import Desk, desks_of
+from countermand.adapters.pages.desk import Desk, desks_of, every_desk, named_desk
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access.connections import connections_reaching
@@ -21,7 +21,7 @@ from countermand.domain.access.needs import Need
 from countermand.domain.changes.actions.rewinding import REWIND, Rewind
 from countermand.domain.changes.change import unknown_change
 from countermand.domain.events import Recorded
-from countermand.domain.refusals import Refusal, invalid, not_found
+from countermand.domain.refusals import Refusal, invalid
 
 PATH = "/settings/rewind"
 CHANGE_PATH = "/settings/rewind/change"
@@ -42,7 +42,7 @@ class Trail(NamedTuple):
 
 
 async def rewind_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
-    desks = await _desks(visit)
+    desks = every_desk(visit)
     chosen: dict[str, Any] = {name: visit.query.get(name) for name in _WHO}
     active: list[Desk] = []
     preview = report = None
@@ -50,11 +50,11 @@ async def rewind_page(visit: Visit, refusal: Refusal | None = None) -> AnyRespon
         chosen |= {name: _instant(name, visit.query.get(name)) for name in _WHEN}
         if is_asked := any(chosen[name] for name in _WHO):
             active = await _with_changes(visit, desks, Rewind.parse(chosen))
-        desk = _named(visit, [*active, *desks])
+        desk = named_desk(visit, [*active, *desks])
         if is_asked:
             preview, report = await applying.preview_rewind(desk.call, chosen)
     except Refusal as error:
-        desk, refusal = _named(visit, [*active, *desks]), error
+        desk, refusal = named_desk(visit, [*active, *desks]), error
     return _page(
         desk,
         "rewind",
@@ -69,7 +69,7 @@ async def rewind_page(visit: Visit, refusal: Refusal | None = None) -> AnyRespon
 
 
 async def apply(visit: Visit) -> AnyResponse:
-    desk = _named(visit, await _desks(visit))
+    desk = named_desk(visit, every_desk(visit))
     try:
         receipt = await applying.apply(desk.call, visit.form.require("token"))
     except Refusal as refusal:
@@ -78,7 +78,7 @@ async def apply(visit: Visit) -> AnyResponse:
 
 
 async def change_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
-    desk, change_id = _named(visit, await _desks(visit)), visit.query.require("id")
+    desk, change_id = named_desk(visit, every_desk(visit)), visit.query.require("id")
     call = desk.call
     change = await call.read(lambda lens: past_change(call, lens.view, change_id, detailed=True))
     if change.action != REWIND.name:
@@ -87,7 +87,7 @@ async def change_page(visit: Visit, refusal: Refusal | None = None) -> AnyRespon
 
 
 async def undo(visit: Visit) -> AnyResponse:
-    desk = _named(visit, await _desks(visit))
+    desk = named_desk(visit, every_desk(visit))
     try:
         await undoing.undo(desk.call, visit.query.require("id"))
     except Refusal as refusal:
@@ -111,21 +111,6 @@ async def trails_of(visit: Visit, paused: Connection) -> list[Trail]:
         ]
 
     return await visit.engine.store.read(query)
-
-
-async def _desks(visit: Visit) -> list[Desk]:
-    """Connected apps lists every connector's connections, so this serves every connector too."""
-    own = visit.site.connector
-    connectors = sorted(visit.services.system.connectors.values(), key=lambda c: c is not own)
-    return [desk for connector in connectors for desk in desks_of(visit, connector)]
-
-
-def _named(visit: Visit, desks: Sequence[Desk]) -> Desk:
-    workspace, connector = visit.query.get("workspace"), visit.query.get("connector")
-    for desk in desks:
-        if workspace in (None, desk.workspace.id) and connector in (None, desk.call.connector.name):
-            return desk
-    raise not_found("workspace", "Choose one of yours.")
 
 
 async def _with_changes(visit: Visit, desks: Sequence[Desk], asked: Rewind) -> list[Desk]:

@@ -9,6 +9,7 @@ from litestar.types import Method
 
 from countermand.adapters.pages import (
     account,
+    activity,
     admin,
     apps,
     consent,
@@ -60,6 +61,9 @@ _PAGES: list[tuple[Method, str, Page]] = [
     ("POST", importing.CHANGE_PATH, importing.apply_or_undo),
     ("GET", "/settings/apps", apps.apps_page),
     ("POST", "/settings/apps", apps.change_app),
+    ("GET", activity.PATH, activity.activity_page),
+    ("POST", activity.PATH, activity.undo),
+    ("POST", activity.EXPORT_PATH, activity.export),
     ("GET", rewinding.PATH, rewinding.rewind_page),
     ("POST", rewinding.PATH, rewinding.apply),
     ("GET", rewinding.CHANGE_PATH, rewinding.change_page),

@@ -3,12 +3,13 @@
 import hashlib
 import hmac
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from litestar import Response
+from litestar.response import Stream
 
 from countermand.adapters.web.forms import AnyRequest, form_of, parameters
 from countermand.adapters.web.replies import AnyResponse
@@ -193,6 +194,12 @@ class Visit:
     def redirect(self, url: str, **query: str) -> AnyResponse:
         """303, since a callback takes only GET, and a 307 would send the form on to it."""
         return self._respond("", 303, {"location": f"{url}?{urlencode(query)}" if query else url})
+
+    def download(self, chunks: AsyncIterator[bytes], name: str, ending: str) -> AnyResponse:
+        file = f"{name}-{self.engine.clock():%Y%m%d-%H%M%S}.{ending}"
+        headers = _HEADERS | {"content-disposition": f'attachment; filename="{file}"'}
+        media_type = "text/csv" if ending == "csv" else "application/jsonl"
+        return Stream(chunks, media_type=media_type, headers=headers, status_code=200)
 
     def _respond(self, html: str, status: int, headers: dict[str, str]) -> AnyResponse:
         response = Response(

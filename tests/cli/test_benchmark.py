@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.activity import FILTERS
 from benchmarks.load import WrongAnswer, drive, tool_call
 from benchmarks.workloads import CONTESTS, SINGLY, has
 
@@ -25,7 +26,9 @@ def test_every_part_runs():
 
     assert run.returncode == 0, run.stderr
     rows = re.findall(r"^(\S.*?)  +\d", run.stdout, re.MULTILINE)
-    last = ["serve, until it listens", "no rebuild", "rebuilding", "resident"]
+    trail = [f"activity page, filter: {name}" for name in FILTERS]
+    trail += ["export at 500 events", "export at 600 events"]
+    last = ["serve, until it listens", *trail, "no rebuild", "rebuilding", "resident"]
     assert rows == ["records", *CONTESTS, "apply_change", *SINGLY, *last]
 
 

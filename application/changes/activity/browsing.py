@@ -42,7 +42,6 @@ _CALLS_FROM = 10**18
 
 class Line(Struct, frozen=True):
     entry: Entry
-    """Without its card if that names records of a kind that the person may not read."""
     change: RecordChange | None = None
     """What it did to the record that was asked about, which a large change's card may not show."""
 
@@ -90,6 +89,13 @@ async def browse(call: Call, asked: Asked, pager: Pager) -> Browsed:
     return await call.engine.store.read(lambda view: query(call.lens(view)), is_long=True)
 
 
+def as_seen_by(call: Call, entry: Entry) -> Entry:
+    """Without its card, if that names records of a kind that the person may not read."""
+    if entry.card and not may_read(call, [*entry.records, *entry.card.linked_ids()]):
+        return replace(entry, card=None, edits=None)
+    return entry
+
+
 def _spot(pager: Pager) -> Spot | None:
     at = pager.after_number
     if at is None or pager.after is None:
@@ -114,12 +120,10 @@ def _order(line: Line) -> tuple[int, bool, int]:
 def _lines(
     call: Call, lens: Lens, wanted: ActivityFilter, events: Sequence[Recorded]
 ) -> list[Line]:
-    lines = []
-    for recorded, entry in zip(events, logged_entries(lens.view, events), strict=True):
-        if entry.card and not may_read(call, [*entry.records, *entry.card.linked_ids()]):
-            entry = replace(entry, card=None, edits=None)
-        lines.append(Line(entry, _change_to(lens, wanted, recorded) if wanted.record else None))
-    return lines
+    return [
+        Line(as_seen_by(call, entry), _change_to(lens, wanted, recorded) if wanted.record else None)
+        for recorded, entry in zip(events, logged_entries(lens.view, events), strict=True)
+    ]
 
 
 def _change_to(lens: Lens, wanted: ActivityFilter, recorded: Recorded) -> RecordChange | None:

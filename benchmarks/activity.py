@@ -1,0 +1,118 @@
+"""The activity page and its export, over a month of small changes and reads by many assistants."""
+
+import random
+import subprocess
+import time
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+from statistics import median
+from urllib.parse import urlencode
+
+import httpx
+
+from benchmarks import servers
+from benchmarks.book import Book, write_book
+from benchmarks.load import HOST
+from benchmarks.places import Place, command
+from countermand.adapters.bootstrap import System, open_system, wall_clock
+from countermand.application.changes.activity.calls import ToolCall
+from countermand.application.changes.lens import Lens
+from countermand.application.changes.planning import apply_unpreviewed
+from countermand.application.engine import Transaction
+from countermand.domain.access.authority import Authority
+from countermand.domain.access.connections import Connection
+from countermand.domain.changes.plans import Edit, Plan, Records
+from countermand.domain.signal.kinds import DEAL
+
+PERIOD = timedelta(days=30)
+EVENTS_PER_RECORD = 100
+CHANGES_AT_ONCE = 50
+ONE_IN = 1_000
+"""How rare a refusal is."""
+FILTERS = ["none", "person", "app", "record", "field", "action", "outcome", "time", "a rare mix"]
+
+
+async def write_trail(place: Place, events: int, chance: random.Random) -> tuple[Book, str]:
+    """Each change is two events, and comes with one read. Also gives one of the users."""
+    book = await write_book(place, max(events // EVENTS_PER_RECORD, 100), chance)
+    with open_system(place.settings) as system:
+        connections = await system.store.read(
+            lambda view: view.access.connections(
+                [member.user for member in view.access.members(view.access.workspaces()[0].id)]
+            )
+        )
+        start, deals = wall_clock() - PERIOD, list(book.deals)
+        while (head := system.store.log.head()) < events:
+            at, chosen = start + PERIOD * (head / events), chance.sample(deals, CHANGES_AT_ONCE)
+            await _act(system, chance.choice(connections), at, chosen, chance)
+    return book, connections[0].user
+
+
+def page_seconds(book: Book, user: str, repeats: int) -> list[float]:
+    """The median for each of FILTERS, as an admin."""
+    deal, now = next(iter(book.deals)), wall_clock()
+    queries: list[dict[str, object]] = [
+        {},
+        {"person": user},
+        {"app": "Load"},
+        {"record": deal},
+        {"record": deal, "field": "amount"},
+        {"action": "update_deal"},
+        {"outcome": "read"},
+        {"since": (now - PERIOD).date(), "until": (now - PERIOD / 2).date()},
+        {"person": user, "action": "search", "outcome": "refused"},
+    ]
+    cookies = {"countermand-session": book.session}
+    with (
+        servers.countermand(book.place) as server,
+        httpx.Client(cookies=cookies, trust_env=False) as browser,
+    ):
+
+        def timed(query: dict[str, object]) -> float:
+            started = time.perf_counter()
+            page = browser.get(f"http://{HOST}:{server.port}/settings/activity?{urlencode(query)}")
+            seconds = time.perf_counter() - started
+            is_empty = "Nothing matches" in page.text and not {"outcome", "until"} & query.keys()
+            if page.status_code != 200 or is_empty:
+                raise RuntimeError(f"The page for {query} is wrong: {page.text[-500:]}")
+            return seconds
+
+        return [median(timed(query) for _ in range(repeats)) for query in queries]
+
+
+def export_figures(book: Book) -> tuple[int, float, float]:
+    """The entries that `countermand activity` wrote, its seconds, and its peak megabytes."""
+    program, lines, peak = command("activity", "--format", "jsonl"), 0, 0.0
+    started = time.perf_counter()
+    with subprocess.Popen(program, env=book.place.environment, stdout=subprocess.PIPE) as process:
+        assert process.stdout is not None
+        while chunk := process.stdout.read(50_000):
+            lines += chunk.count(b"\n")
+            peak = max(peak, servers.megabytes(process.pid, "VmHWM"))
+    if process.returncode:
+        raise RuntimeError("The export failed.")
+    return lines, time.perf_counter() - started, peak
+
+
+async def _act(
+    system: System, by: Connection, at: datetime, deals: list[str], chance: random.Random
+) -> None:
+    def plan(deal: str, records: Records) -> Plan:
+        amount = f"{chance.randrange(100, 100_000)}.00 USD"
+        return Plan([Edit(records.get(DEAL, deal), {"amount": amount})])
+
+    def decide(transaction: Transaction) -> None:
+        authority = Authority(transaction.view.access.workspaces()[0])
+        lens = Lens(transaction.view, authority, system.engine.kinds)
+        for deal in deals:
+            apply_unpreviewed(transaction, lens, "update_deal", partial(plan, deal))
+
+    engine, home = replace(system.engine, clock=lambda: at), by.workspace or ""
+    await engine.transact(by.actor(home), decide, is_long=True)
+    for deal in deals:
+        call = ToolCall(at, by, "fetch", home, f'{{"id":"{deal}","url":""}}')
+        refused = ToolCall(at, by, "search", home, code="invalid_input")
+        system.store.calls.note(call if chance.randrange(ONE_IN) else refused)
+    if system.store.calls.is_full:
+        await system.store.calls.make_room()
