@@ -16,7 +16,6 @@ from countermand.adapters.sources.services import OutsideServices
 from countermand.adapters.store.backend import Backend
 from countermand.adapters.store.sqlite.backend import Sqlite
 from countermand.adapters.store.store import SqlStore
-from countermand.adapters.workbooks import open_workbook
 from countermand.application.changes.jobs import Jobs
 from countermand.application.connector import Call, Connector
 from countermand.application.engine import Engine
@@ -27,6 +26,7 @@ from countermand.domain.access.events import AccessEvent
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.changes.activity import Exported
 from countermand.domain.changes.change import ChangeEvent, KeySpent, RewindEvent
+from countermand.domain.changes.importing.sheets import Sheets
 from countermand.domain.changes.jobs import JobEvent, PartPlanned
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.leases import JobLeased
@@ -88,6 +88,13 @@ def installed_connectors() -> list[Connector]:
         entry.load() for entry in entry_points(group="countermand.connectors")
     ]
     return sorted(found, key=lambda c: (c.port_offset is None, c.port_offset, c.name))
+
+
+def open_workbook(content: bytes) -> Sheets:
+    # Imported here, since openpyxl would be a sixth of every command's start-up.
+    from countermand.adapters import workbooks
+
+    return workbooks.open_workbook(content)
 
 
 def backend_of(settings: Settings) -> Backend:

@@ -1,25 +1,29 @@
-"""Reads xlsx files with openpyxl, a row at a time. It parses their XML through defusedxml."""
+"""Reads and writes xlsx files with openpyxl, a row at a time. It parses XML through defusedxml."""
 
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime, time
+from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cache, lru_cache, partial
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import ZipFile
 
-from openpyxl import load_workbook
+from openpyxl import Workbook, load_workbook
+from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils.escape import unescape
 
+from countermand.application.changes.exporting import Cell
+from countermand.domain.changes.importing.cells import unprotected
 from countermand.domain.changes.importing.currencies import currency_in
 from countermand.domain.changes.importing.layout import MAX_LINES, Row
 from countermand.domain.changes.importing.problems import BadRows, Problem, too_large, unreadable
 from countermand.domain.changes.importing.sheets import Sheets
 from countermand.domain.changes.importing.table import MAX_CELLS, check_size
 from countermand.domain.refusals import Refusal
+from countermand.domain.text import as_cell
 
 MAX_UNPACKED_BYTES = 250_000_000
 # Everything but the sheets is held in memory whole.
@@ -28,6 +32,10 @@ MAX_SHARED_BYTES = 50_000_000
 _MAX_CELLS_PASSED = 10 * MAX_CELLS
 EXACT_DIGITS = 15
 _NOT_A_SIGN = re.compile(r'\[(?!\$)[^]]*]|\[\$|-[^]["]*]|[_*].|["\\\]]')
+# Spreadsheets disagree about earlier days.
+_FIRST_DAY = date(1900, 3, 1)
+# What XML cannot hold, and text that would be taken for the escape of it.
+_TO_ESCAPE = re.compile("[\r\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 # They are about styles and extensions, which an import has no use for.
 warnings.filterwarnings("ignore", module="openpyxl")
@@ -126,3 +134,25 @@ def _number(value: float, format_: str) -> str:
 @lru_cache(maxsize=256)
 def _currency(format_: str) -> str | None:
     return currency_in(_NOT_A_SIGN.sub("", format_.partition(";")[0]))
+
+
+async def write_workbook(file: BinaryIO, title: str, rows: AsyncIterator[Sequence[Cell]]) -> None:
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet(title)
+    async for row in rows:
+        sheet.append([_written_cell(sheet, value) for value in row])
+    book.save(file)
+
+
+def _written_cell(sheet: Any, value: Cell) -> object:
+    is_exact_number = isinstance(value, Decimal) and len(value.as_tuple().digits) <= EXACT_DIGITS
+    if value is None or is_exact_number or (isinstance(value, date) and value >= _FIRST_DAY):
+        return value
+    text = str(value)
+    # A cell typed as text is never run, so only what an import would strip needs an apostrophe.
+    text = text if unprotected(text) == text else as_cell(text)
+    cell = WriteOnlyCell(sheet, _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
+    cell.data_type = "s"
+    if as_cell(text) != text:
+        cell.quotePrefix = True  # It stays text when someone edits it.
+    return cell

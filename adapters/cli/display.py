@@ -7,9 +7,6 @@ from typing import Any
 
 import click
 from rich.cells import cell_len, set_cell_size
-from rich.console import Console
-from rich.progress import Progress as Bars
-from rich.progress import TaskID
 
 from countermand.domain.changes.cards import Card, RewindReport
 from countermand.domain.text import counted, shorten
@@ -74,8 +71,15 @@ def _print_leftovers(report: RewindReport) -> None:
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich.console import Console  # Slow to import, and a script has no use for it.
+    from rich.progress import Progress as Bars
+    from rich.progress import TaskID
+
     tasks: dict[str, TaskID] = {}
-    bars = Bars(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    bars = Bars(console=Console(stderr=True), transient=True)
 
     def advance(name: str, position: int, head: int) -> None:
         if name not in tasks:

@@ -7,7 +7,13 @@ from typing import Any, BinaryIO, get_args
 
 import click
 
-from countermand.adapters.bootstrap import System, backend_of, installed_connectors, wall_clock
+from countermand.adapters.bootstrap import (
+    System,
+    backend_of,
+    installed_connectors,
+    open_workbook,
+    wall_clock,
+)
 from countermand.adapters.cli.changes import show_ask_apply
 from countermand.adapters.cli.common import (
     data_option,
@@ -19,7 +25,6 @@ from countermand.adapters.cli.common import (
 from countermand.adapters.cli.display import plain
 from countermand.adapters.cli.workspaces import workspace_or_first
 from countermand.adapters.settings import Settings
-from countermand.adapters.workbooks import open_workbook
 from countermand.application.access.workspaces import NewWorkspace
 from countermand.application.connector import Connector
 from countermand.domain.changes.importing.files import Reading, read_file

@@ -29,9 +29,11 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
-def start_command(folder, *arguments, stderr=subprocess.STDOUT, database_url=None, variant=None):
+def start_command(
+    folder, *arguments, stderr=subprocess.STDOUT, database_url=None, variant=None, program=None
+):
     """A variant is one of those in `variants.py`."""
-    program = [Path(sys.executable).with_name("countermand")]
+    program = [program or Path(sys.executable).with_name("countermand")]
     if variant:
         program = [sys.executable, Path(__file__).with_name("variants.py"), variant]
     settings = {
