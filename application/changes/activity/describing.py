@@ -76,10 +76,11 @@ async def choices(call: Call, wanted: ActivityFilter) -> Choices:
 
     def query(lens: Lens) -> Choices:
         logged = lens.view.activity.facets(everything)
-        names = names_of(lens.view, (facet.user for facet in (*logged, *called)))
+        people = {f.user: f for f in (*logged, *called) if f.user and f.workspace == lens.workspace}
+        name = names_of(lens.view, people)
         apps = apps_of(lens.view, (facet.connection for facet in called))
         return Choices(
-            {user: names[user] for user in sorted(names, key=names.__getitem__) if user},
+            {facet.user: name(facet) for facet in sorted(people.values(), key=name)},
             sorted({*apps.values(), *(facet.app for facet in logged)}, key=str.casefold),
             sorted({facet.action for facet in (*logged, *called)}),
         )
