@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -67,14 +68,12 @@ class Pages:
             url = self._linked(url, reply.headers.get("Location"))
         raise unfit(self._setup, f"it redirects more than {MAX_REDIRECTS} times")
 
-    def _linked(self, base: URL, link: object) -> URL:
-        try:
-            url = base.join(URL(link)) if isinstance(link, str | URL) else None
-        except ValueError:
-            url = None
-        if url is None or url.scheme != "https" or "@" in url.raw_authority:
-            raise unfit(self._setup, "it leads on to something that is not a plain https address")
-        return url
+    def _linked(self, base: URL, link: Any) -> URL:
+        with suppress(TypeError, ValueError):
+            url = base.join(URL(link))
+            if url.scheme == "https" and url.host and "@" not in url.raw_authority:
+                return url
+        raise unfit(self._setup, "it leads on to something that is not a plain https address")
 
     def _decoded(self, body: bytes) -> Any:
         try:

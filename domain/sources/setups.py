@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
-from pydantic import AfterValidator, Field, StringConstraints, field_validator
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, field_validator
 
 from countermand.domain.access.redirects import form_problem
 from countermand.domain.inputs import Inputs, Line, is_email
@@ -60,6 +60,8 @@ _Long = Annotated[
 
 
 class Setup(Inputs):
+    model_config = ConfigDict(hide_input_in_errors=True)
+
     service: ClassVar[Service]
     title: ClassVar[str]
 

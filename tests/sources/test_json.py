@@ -143,6 +143,9 @@ def test_a_bad_setup_or_answer_is_refused_with_its_cause(world, gps, outside, mo
         ("only items with no value", Answer([{"m": 1}])),
         ("larger than 2,048 KiB", Answer(b" " * (json_pages.MAX_BYTES + 1))),
         ("redirects more than", moved_to("/invoices")),
+        ("not a plain https", moved_to("https://xn--a.example:99999/")),
+        ("not a plain https", moved_to("https://xn--0.example/")),
+        ("not a plain https", Answer(status=302)),
         ("circle", Answer([], headers={"Link": '</invoices>; rel="next"'})),
         ("too many pages", endless),
     ]:
