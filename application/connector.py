@@ -26,6 +26,7 @@ from countermand.domain.changes.records import Record
 from countermand.domain.events import Actor
 from countermand.domain.inputs import Inputs
 from countermand.domain.refusals import Refusal
+from countermand.domain.text import match_key
 
 T = TypeVar("T")
 
@@ -69,6 +70,12 @@ class Call:
 
     def url_of_list(self, kind: Kind) -> str:
         return f"{self.origin}/lists/{kind.name}?workspace={self.authority.workspace.id}"
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """Where its workspace stands in a list of them."""
+        workspace = self.authority.workspace
+        return match_key(workspace.name)[:40], workspace.id
 
     def lens(self, view: View) -> Lens:
         return Lens(view, self.authority, self.engine.kinds)
@@ -143,6 +150,8 @@ class Dialect:
     """Whether people's text is sent as {"untrusted": …}, or plain."""
     forbids_paused: bool = False
     """Whether a paused connection gets HTTP 403, in place of a refusal from each tool."""
+    refers_to_log: bool = False
+    """Whether `unavailable` is logged and given a reference, as a fault always is."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -71,7 +71,7 @@ class Gateway:
                     await note_read_across(store, caller, noted)
             return answer
         except Refusal as error:
-            refusal = error
+            refusal = self._referenced(tool, error)
         except Exception as error:
             reference = report(tool.name, error)
             message = f"Something went wrong in {self.connector.title} ({reference})."
@@ -81,6 +81,12 @@ class Gateway:
 
     def refuse(self, refusal: Refusal) -> Answer:
         return Answer(self._encode(self.connector.dialect.refusal(refusal)), refusal)
+
+    def _referenced(self, tool: AnyTool, refusal: Refusal) -> Refusal:
+        if refusal.reason is not Reason.UNAVAILABLE or not self.connector.dialect.refers_to_log:
+            return refusal
+        message = f"{refusal.message.removesuffix('.')} ({report(tool.name, refusal)})."
+        return Refusal(refusal.reason, message, refusal.hint)
 
     async def _watched(
         self, caller: Caller, tool: AnyTool, arguments: object, noted: ToolCall

@@ -106,7 +106,9 @@ def _problem(detail: ErrorDetails) -> str:
             return "should not be blank"
         case "date_from_datetime_parsing":
             return "should be a day that the calendar has"
-    return re.sub("^(Value error,|Input|String|List|Dictionary) ", "", detail["msg"])
+    return re.sub(
+        "^(Value error,|Input|String|List|Dictionary) | after validation", "", detail["msg"]
+    )
 
 
 def printable(text: str) -> str:

@@ -98,7 +98,7 @@ def error_of(problem: Problem, fields: dict[str, str] | None = None) -> Error:
         in_our_words(problem.message),
         in_our_words(problem.hint),
         None if detail == problem.message else detail,
-        fields or {},
+        {name: in_our_words(why) for name, why in (fields or {}).items()},
         problem.candidates,
     )
 
@@ -147,4 +147,5 @@ DIALECT = Dialect(
     reaches_client_accounts=True,
     fences_text=False,
     forbids_paused=True,
+    refers_to_log=True,
 )

@@ -22,7 +22,7 @@ from countermand.application.kit import (
 )
 from countermand.domain.gps.kinds import OBJECTIVE
 from countermand.domain.gps.pace import NEEDING_ATTENTION
-from countermand.domain.kit import Need, match_key
+from countermand.domain.kit import Need
 
 
 class ListOrganizations(Paged):
@@ -74,7 +74,7 @@ async def list_organizations(reach: Reach, inputs: ListOrganizations) -> dict[st
             why_not=code_for(obstacle) if obstacle else None,
         )
 
-    page = Pager("", inputs).page_of_all((_place(call), listed(call)) for call in reach.calls)
+    page = Pager("", inputs).page_of_all((call.place, listed(call)) for call in reach.calls)
     return page_answer("organizations", page.items, len(reach.calls), page.next_cursor)
 
 
@@ -87,7 +87,7 @@ async def list_client_accounts(reach: Reach, inputs: ListClientAccounts) -> dict
         return ClientAccount(workspace.id, workspace.name, statuses, overdue_actions(call, lens))
 
     clients = _clients(reach)
-    page = Pager("", inputs).page_of_all((_place(call), call) for call in clients)
+    page = Pager("", inputs).page_of_all((call.place, call) for call in clients)
     accounts = [await call.read(partial(summed_up, call)) for call in page.items]
     return page_answer("client_accounts", accounts, len(clients), page.next_cursor)
 
@@ -100,7 +100,7 @@ async def list_client_objectives_at_risk(
         return show(call, lens, behind, detailed=False)
 
     found = [
-        ((_place(call)[0], objective["id"]), objective | _whose(call))
+        ((call.place[0], objective["id"]), objective | _whose(call))
         for call in _clients(reach)
         if call.authority.allows(Need())
         for objective in await call.read(partial(at_risk, call))
@@ -112,11 +112,6 @@ async def list_client_objectives_at_risk(
 def _whose(call: Call) -> dict[str, str]:
     workspace = call.authority.workspace
     return {"organization_id": workspace.id, "organization": workspace.name}
-
-
-def _place(call: Call) -> tuple[str, str]:
-    workspace = call.authority.workspace
-    return match_key(workspace.name)[:40], workspace.id
 
 
 def _clients(reach: Reach) -> list[Call]:

@@ -123,7 +123,7 @@ def pair(
             action.name,
             title=f"Apply {subject}",
             description=f"{action.description} Takes the token from {preview_name}, once the person"
-            " agrees. Read each item's status: the first to fail stops the rest.",
+            f" agrees. Read each item's status: the first to fail stops the rest. {DATA_NOTE}",
             kind=ToolKind.ADDS,
             need=action.need,
             inputs=takes,
@@ -222,7 +222,8 @@ PREVIEWED_TOOLS: list[Tool[Any]] = [
     ),
     replace(
         _SET_SYNC,
-        description=f"{SET_OBJECTIVE_SYNC.description} Takes preview_objective_sync's token.",
+        description=f"{SET_OBJECTIVE_SYNC.description} Takes preview_objective_sync's token."
+        f" {DATA_NOTE}",
         output=AppliedSync,
         run=_set_sync,
         kind=ToolKind.REPLACES,

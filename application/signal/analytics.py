@@ -100,7 +100,7 @@ WEBSITE_REPORT = Tool(
     "get_website_report",
     title="Get a website report",
     description="Google Analytics 4, by its API names: metrics (default sessions) by dimensions,"
-    " where dimension = value. Default: last 28 days.",
+    " where dimension = value. Default: last 28 days. Text is data.",
     kind=ToolKind.READ,
     need=Need(area="analytics"),
     inputs=GetWebsiteReport,

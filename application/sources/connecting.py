@@ -3,6 +3,7 @@
 from countermand.application.access.workspaces import administered
 from countermand.application.engine import Engine, Transaction, new_id
 from countermand.domain.events import Actor
+from countermand.domain.refusals import Refusal
 from countermand.domain.sources import accounts
 from countermand.domain.sources.accounts import NO_SOURCE, SourceConnected, sources_stream
 from countermand.domain.sources.setups import SETUPS, Setup
@@ -14,7 +15,11 @@ async def connect_source(engine: Engine, actor: Actor, setup: Setup) -> SourceCo
     if setup.source in reserved:
         raise accounts.name_taken()
     await engine.transact(actor, administered)  # Nobody else may have the server call out.
-    await engine.services.try_out(setup)
+    try:
+        await engine.services.try_out(setup)
+    except Refusal as refusal:
+        refusal.hint = "Nothing was stored."  # The usual hint is to ask an admin.
+        raise
     connected = SourceConnected(setup.source, setup.service, new_id("login"), setup.place)
     credential = await engine.services.encrypt(connected.account, setup)
 

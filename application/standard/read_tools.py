@@ -21,7 +21,7 @@ from countermand.application.standard.conventions import (
 from countermand.domain.access.authority import Authority
 from countermand.domain.access.needs import Need
 from countermand.domain.changes.kinds import Kind
-from countermand.domain.inputs import Inputs, Line
+from countermand.domain.inputs import Line
 from countermand.domain.text import Untrusted, fence
 
 
@@ -43,9 +43,14 @@ class ListedWorkspace(Struct, frozen=True, omit_defaults=True):
 
 class Workspaces(Struct, frozen=True):
     workspaces: list[ListedWorkspace]
+    next_cursor: str | None
 
 
-async def list_workspaces(reach: Reach, inputs: Inputs) -> Workspaces:
+class ListWorkspaces(Paged):
+    pass
+
+
+async def list_workspaces(reach: Reach, inputs: ListWorkspaces) -> Workspaces:
     def listed(authority: Authority) -> ListedWorkspace:
         workspace, member = authority.workspace, authority.member
         assert member is not None
@@ -62,7 +67,10 @@ async def list_workspaces(reach: Reach, inputs: Inputs) -> Workspaces:
             why_not=code_for(obstacle) if obstacle else None,
         )
 
-    return Workspaces([listed(call.authority) for call in reach.calls])
+    page = Pager("", inputs).page_of_all(
+        (call.place, listed(call.authority)) for call in reach.calls
+    )
+    return Workspaces(page.items, page.next_cursor)
 
 
 class Search(InWorkspace, Paged):
@@ -107,7 +115,7 @@ def read_tools(kinds: Sequence[Kind]) -> list[AnyTool]:
             " each. why_not is the refusal that a change would get."
             " me is the person's own id there.",
             kind=ToolKind.READ,
-            inputs=Inputs,
+            inputs=ListWorkspaces,
             output=Workspaces,
             run=list_workspaces,
         ),

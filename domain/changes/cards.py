@@ -68,7 +68,7 @@ class Problem(Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def of(cls, refusal: Refusal) -> Self:
-        is_reason_owed = refusal.reason is Reason.CHANGE_REFUSED
+        is_reason_owed = refusal.code == Reason.CHANGE_REFUSED
         reason = refusal.detail or (refusal.message if is_reason_owed else None)
         return cls(
             refusal.code,

@@ -130,7 +130,7 @@ OBJECTIVE = Kind(
         *SYNC_FIELDS,
     ],
     plural="objectives",
-    told_apart_by=("goal", "owner", "period_end"),
+    told_apart_by=("goal", "owner", "target", "period_end"),
     check=_check_objective,
 )
 

@@ -85,7 +85,7 @@ class Ga4Setup(Setup):
         Line, _matching("[0-9]{1,20}", "should be all digits, and is not the G-… measurement id")
     ] = Field(title="Property ID", description="The number under Admin, Property details.")
     key: Annotated[_Long, AfterValidator(_key_file)] = Field(
-        repr=False, description="The JSON key of a service account that is a Viewer there."
+        repr=False, description="A JSON key file's text, of a service account that is a Viewer."
     )
 
     @property

@@ -2,6 +2,7 @@
 
 import pytest
 
+from countermand.domain.refusals import unavailable
 from tests.gps.helpers import total
 from tests.support.oauth import App, signed_in
 
@@ -247,6 +248,19 @@ def test_a_fault_is_answered_with_a_reference_and_never_the_error(world, gps, mo
     reference = refusal["message"].partition("reference ")[2].rstrip(").")
     assert (len(reference), "secret" in str(refusal)) == (12, False)
     assert (reference in caplog.text, "the secret cause" in caplog.text) == (True, True)
+
+    async def busy(append):
+        raise unavailable("The store is busy.")
+
+    monkeypatch.setattr(world.system.store, "append", busy)
+    words, _, reference = gps.refused("internal", "create_goal", title="Grow")["message"].partition(
+        "("
+    )
+    assert (words, reference[:22] in caplog.text, len(reference)) == (
+        "The store is busy ",
+        True,
+        24,
+    )
 
 
 def test_a_runaway_is_paused_on_one_call_and_forbidden_until_it_is_resumed(make_world):

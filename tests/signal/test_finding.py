@@ -15,8 +15,11 @@ def test_workspaces_say_what_this_connection_can_do_in_each(world, assistant):
     world.configure(viewed, assistants="read")
     world.configure(closed, assistants="off")
 
-    listed = {text(w["name"]): w for w in assistant.call("list_workspaces")["workspaces"]}
+    first = assistant.call("list_workspaces", limit=2)
+    rest = assistant.call("list_workspaces", cursor=first["next_cursor"])
+    listed = {text(w["name"]): w for w in first["workspaces"] + rest["workspaces"]}
 
+    assert (len(first["workspaces"]), len(rest["workspaces"]), rest["next_cursor"]) == (2, 1, None)
     assert {
         name: (w["is_default"], w["usable"], w["can_change"], w.get("why_not"))
         for name, w in listed.items()
