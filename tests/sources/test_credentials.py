@@ -53,6 +53,7 @@ def test_an_admin_connects_on_the_page_and_no_secret_is_seen_again(
     assert [(e["person"], e["type"]) for e in connected] == [
         ("Avery Admin", "source.connected")
     ] * 3
+    assert connected[-1]["summary"] == f"Connected invoices to {API}."
     held = stored_credentials(world)
     assert [each.encode() in stored for each in held] == [True, True]
 

@@ -1,6 +1,9 @@
+import asyncio
 import json
 
 import pytest
+from mcp import Client
+from mcp.client.oauth import BearerAuth
 
 from countermand.adapters.sources import ga4
 from countermand.domain.refusals import Refusal
@@ -91,8 +94,12 @@ def test_it_is_a_read_of_the_outside_in_an_area_and_a_workspace_of_its_own(world
     hints = viewer.tools()[REPORT]["annotations"]
     stranger = world.new_member("Sam", workspace=world.new_workspace("Other"))
 
+    async def officially():
+        async with Client(viewer.url, auth=BearerAuth(viewer.token)) as client:
+            return await client.call_tool(REPORT, {"dimensions": ["pagePath"]})
+
     assert (hints["readOnlyHint"], hints["openWorldHint"]) == (True, True)
-    assert viewer.call(REPORT)["totals"] == {"sessions": 17}
+    assert asyncio.run(officially()).structured_content["totals"] == {"sessions": 17}
     world.connect(areas=("deals",)).refused("toolset_not_granted", REPORT)
     world.connect(stranger).refused("ga4_not_connected", REPORT)
 
