@@ -16,6 +16,7 @@ from countermand.application.connector import Call
 from countermand.domain.changes.cards import FieldChange, card_of
 from countermand.domain.changes.change import ChangeEvent
 from countermand.domain.changes.conditions import Condition
+from countermand.domain.changes.jobs import JobQueued, job_stream
 from countermand.domain.changes.records import Record, RecordCreated, RecordEdited, Write
 from countermand.domain.events import Recorded
 from countermand.domain.text import Untrusted, fence
@@ -83,9 +84,17 @@ def _linked(call: Call, lens: Lens, record: Record, before: str, limit: int) -> 
 
 def _entries(call: Call, lens: Lens, items: Sequence[Recorded | Record]) -> list[Entry]:
     events = (item.event for item in items if isinstance(item, Recorded))
-    changes = lens.view.log.latest({event.change for event in events if isinstance(event, Write)})
-    actions = {c.stream: c.event.action for c in changes if isinstance(c.event, ChangeEvent)}
+    actions = _actions(lens, {event.change for event in events if isinstance(event, Write)})
     return [_entry(call, lens, item, actions) for item in items]
+
+
+def _actions(lens: Lens, changes: set[str]) -> dict[str, str]:
+    """A job is asked first, since its change's own events can list a whole import."""
+    log, jobs = lens.view.log, {job_stream(change): change for change in changes}
+    queued = log.at(dict.fromkeys(jobs, 1))
+    actions = {jobs[q.stream]: q.event.action for q in queued if isinstance(q.event, JobQueued)}
+    rest = log.latest(changes - actions.keys())
+    return actions | {c.stream: c.event.action for c in rest if isinstance(c.event, ChangeEvent)}
 
 
 def _entry(call: Call, lens: Lens, item: Recorded | Record, actions: Mapping[str, str]) -> Entry:

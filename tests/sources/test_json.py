@@ -189,6 +189,8 @@ def test_spark_asks_the_list_once_and_ranks_it_with_the_directory(
 
     names = [text(found["name"]) for found in change["results"]]
     assert (names, len(outside.requests)) == (["Large Ltd", "Imported freight", "Small"], asked)
+    (entry,) = assistant.call("get_timeline", id=change["results"][0]["id"])["entries"]
+    assert entry["action"] == "run_prospect_spark"
     assert "list that match: 4. Known already: 2" in text(preview["card"]["notes"][1])
     assistant.refused("unavailable", "preview_change", action="run_prospect_spark", fields={})
     assistant.refused(
