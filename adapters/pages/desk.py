@@ -12,6 +12,7 @@ from countermand.adapters.pages import showing
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access.workspaces import workspace_of
+from countermand.application.changes.forms import create_action
 from countermand.application.changes.lens import Lens
 from countermand.application.connector import Call, Connector
 from countermand.domain.access.authority import Authority
@@ -46,6 +47,11 @@ class Desk:
     def list_url(self, kind: Kind, **query: str | None) -> str:
         given = {name: value for name, value in query.items() if value}
         return f"/lists/{kind.name}?{urlencode({'workspace': self.workspace.id} | given)}"
+
+    def new_url(self, kind: Kind) -> str | None:
+        """If they can make one."""
+        query = urlencode({"workspace": self.workspace.id})
+        return f"/lists/{kind.name}/new?{query}" if create_action(self.call, kind) else None
 
     def page(self, template: str, kind: Kind, **context: Any) -> AnyResponse:
         return self.visit.page(template, desk=self, kind=kind, showing=showing, **context)

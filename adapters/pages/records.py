@@ -8,7 +8,8 @@ from countermand.adapters.pages.desk import Desk, desk_of_record, visible_record
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.changes.finding import show
-from countermand.application.changes.forms import custom_label, may_edit
+from countermand.application.changes.forms import archive_action, custom_label, may_edit
+from countermand.application.changes.history import open_to_undo, past_change
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.paging import Paged, Pager
 from countermand.application.changes.reader import reading
@@ -16,11 +17,16 @@ from countermand.application.changes.timeline import timeline
 from countermand.domain.changes.conditions import Condition
 from countermand.domain.changes.customs import definitions
 from countermand.domain.changes.fields import References
-from countermand.domain.changes.kinds import CUSTOM_PREFIX, Kind, custom_values
+from countermand.domain.changes.kinds import ARCHIVED, CUSTOM_PREFIX, Kind, custom_values
 from countermand.domain.changes.records import Record
 from countermand.domain.text import counted, fence
 
-_DONE = {"saved": "Saved.", "unchanged": "Nothing was different, so nothing was saved."}
+_DONE = {
+    "saved": "Saved.",
+    "archived": "Archived.",
+    "restored": "Restored.",
+    "unchanged": "Nothing was different, so nothing was saved.",
+}
 
 
 class History(Paged):
@@ -35,12 +41,19 @@ async def record_page(visit: Visit) -> AnyResponse:
         record = visible_record(lens, record_id)
         fields = showing.fields(kind, show(call, lens, [record], detailed=True)[0])
         fields.pop("custom_fields", None)
+        history = timeline(call, lens, record, Pager(lens.workspace, paging))
+        changes = {entry.change_id for entry in history.items if entry.change_id}
+        made, is_archived = visit.query.get("change"), bool(record.get(ARCHIVED.name))
         return {
             "record": record,
             "fields": dict(_with_links(lens, fields)),
             "customs": list(_customs(desk, lens, kind, record)),
             "related": list(_related(desk, lens, record)),
-            "history": timeline(call, lens, record, Pager(lens.workspace, paging)),
+            "history": history,
+            "undoable": open_to_undo(call, lens.view, changes),
+            "made": past_change(call, lens.view, made, detailed=False) if made in changes else None,
+            "is_archived": is_archived,
+            "may_archive": archive_action(call, kind, restores=is_archived) is not None,
             "may_edit": may_edit(call, record),
         }
 

@@ -12,6 +12,7 @@ from countermand.adapters.pages import (
     activity,
     admin,
     apps,
+    changes,
     consent,
     editing,
     erasing,
@@ -55,6 +56,11 @@ _PAGES: list[tuple[Method, str, Page]] = [
     ("GET", "/records/{record:str}", records.record_page),
     ("GET", editing.PATH, editing.edit_page),
     ("POST", editing.PATH, editing.save),
+    ("GET", editing.NEW_PATH, editing.new_page),
+    ("POST", editing.NEW_PATH, editing.save_new),
+    ("POST", changes.ARCHIVE_PATH, changes.archive_or_restore),
+    ("GET", changes.PATH, changes.change_page),
+    ("POST", changes.PATH, changes.undo),
     ("GET", importing.PATH, importing.import_page),
     ("POST", importing.PATH, importing.read_upload),
     ("GET", importing.CHANGE_PATH, importing.change_page),
@@ -79,7 +85,11 @@ _PAGES: list[tuple[Method, str, Page]] = [
     ("GET", erasing.PATH, erasing.erase_page),
     ("POST", erasing.PATH, erasing.preview_or_erase),
 ]
-_BODY_LIMITS = {importing.PATH: importing.MAX_FORM_BYTES, editing.PATH: editing.MAX_FORM_BYTES}
+_BODY_LIMITS = {
+    importing.PATH: importing.MAX_FORM_BYTES,
+    editing.PATH: editing.MAX_FORM_BYTES,
+    editing.NEW_PATH: editing.MAX_FORM_BYTES,
+}
 _STYLE = files(__package__).joinpath("templates/style.css").read_bytes()
 
 

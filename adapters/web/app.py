@@ -3,6 +3,7 @@
 from http import HTTPStatus
 
 from litestar import Litestar
+from litestar.datastructures import CacheControlHeader
 from litestar.exceptions import HTTPException
 
 from countermand.adapters.mcp.endpoint import Endpoint
@@ -20,6 +21,7 @@ def create_app(services: Services) -> Edge:
         [*oauth_routes(services), *page_routes(services)],
         exception_handlers={Exception: _as_json},
         request_max_body_size=MAX_BODY_BYTES,
+        cache_control=CacheControlHeader(no_store=True),  # Unless an answer says otherwise.
         openapi_config=None,
         logging_config=None,
     )

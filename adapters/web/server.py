@@ -19,7 +19,7 @@ from countermand.adapters.web.probes import PUBLIC_PROBES, Probes
 from countermand.adapters.web.replies import try_later
 from countermand.adapters.web.services import Services
 from countermand.adapters.web.site import Site
-from countermand.application.access.clients import Documents
+from countermand.application.access.clients import Documents, sweep_clients
 from countermand.application.limiter import Limiter
 from countermand.application.mail.sending import Sender
 from countermand.domain.refusals import Overloaded
@@ -83,6 +83,7 @@ class Server:
                 keep_swept(self._system),
             )
         ]
+        chores.append(asyncio.create_task(sweep_clients(self._system.engine)))
         if self.sender:
             chores.append(asyncio.create_task(self.sender.serve()))
         notary = self._system.notary

@@ -1,23 +1,36 @@
 """Registering OAuth clients, and finding the one behind a client_id."""
 
+import asyncio
+import logging
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Protocol
+from typing import NoReturn, Protocol
 
 from msgspec import Struct
 
 from countermand.application.connector import Connector
-from countermand.application.engine import Engine, new_secret
+from countermand.application.engine import Engine, Transaction, new_secret
 from countermand.application.ports import View
 from countermand.domain.access import clients
-from countermand.domain.access.clients import Client, ClientRegistered, Metadata, client_stream
+from countermand.domain.access.clients import (
+    Client,
+    ClientRegistered,
+    ClientRemoved,
+    Metadata,
+    client_stream,
+)
 from countermand.domain.events import Actor, fold
+from countermand.domain.refusals import Refusal
 
 MAX_DOCUMENTS_KEPT = 1_000
+SWEEP_SECONDS = 3_600
+REMOVED_AT_ONCE = 200
 _SHORTEST_CACHING = timedelta(minutes=5)
 _USUAL_CACHING = timedelta(hours=1)
 _LONGEST_CACHING = timedelta(days=1)
+
+logger = logging.getLogger(__name__)
 
 
 class Document(Struct, frozen=True):
@@ -72,6 +85,30 @@ def registered_client(connector: Connector, client_id: str, view: View, now: dat
     is_ours = client_id.startswith(_prefix(connector))
     history = view.log.history(client_stream(client_id)) if is_ours else ()
     return clients.registered(fold(clients.evolve, history), now)
+
+
+async def sweep_clients(engine: Engine) -> NoReturn:
+    """Removes lapsed registrations. Of two nodes that try at once, one finds them gone."""
+    while True:
+        try:
+            if await engine.store.read(lambda view: view.access.lapsed_clients(engine.clock(), 1)):
+                while await engine.transact(Actor("the server"), _remove_lapsed):
+                    pass
+        except Exception as error:
+            is_a_fault = not isinstance(error, Refusal)
+            logger.warning("Lapsed clients stay for now: %s", error, exc_info=is_a_fault)
+        await asyncio.sleep(SWEEP_SECONDS)
+
+
+def _remove_lapsed(transaction: Transaction) -> int:
+    removed = 0
+    for listed in transaction.view.access.lapsed_clients(transaction.now, REMOVED_AT_ONCE):
+        stream = client_stream(listed.id)
+        client = transaction.load(stream, clients.evolve)
+        if client and clients.has_lapsed(client, transaction.now):
+            transaction.record(stream, [ClientRemoved()])
+            removed += 1
+    return removed
 
 
 def _prefix(connector: Connector) -> str:

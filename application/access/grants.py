@@ -85,13 +85,14 @@ class Grants:
         stream = code_stream(code)
 
         def decide(transaction: Transaction) -> Tokens | OAuthError:
-            self._check_client(transaction, client_id)
             found = transaction.load(stream, codes.evolve)
-            if found is None or found.connector != self.connector.name:
-                raise invalid_grant("There is no such code.")
-            if found.connection:  # RFC 6749 §4.1.2
+            found = found if found and found.connector == self.connector.name else None
+            if found and found.connection:  # RFC 6749 §4.1.2, whoever presents it.
                 self._end(transaction, found.connection, "Its authorization code was used twice.")
                 return invalid_grant("The code was already used, so its tokens are revoked.")
+            self._check_client(transaction, client_id)
+            if found is None:
+                raise invalid_grant("There is no such code.")
             codes.check_redemption(found, client_id, redirect_uri, verifier, transaction.now)
             connection = self._connect(transaction, found.given)
             transaction.record(stream, [CodeRedeemed(connection)])
@@ -106,10 +107,10 @@ class Grants:
         stream = refresh_token_stream(refresh_token)
 
         def decide(transaction: Transaction) -> Tokens | OAuthError:
-            self._check_client(transaction, client_id)
             token = transaction.load(stream, tokens.evolve_refresh)
             connection = self._live(transaction, token.issued.connection) if token else None
             if token is None or connection is None:
+                self._check_client(transaction, client_id)
                 raise invalid_grant("The refresh token is unknown or revoked.")
             is_used = any(last.version > 1 for last in transaction.latest(token.successors))
             if tokens.is_replay(token, client_id, is_used, transaction.now, self.refresh_grace):
@@ -117,6 +118,7 @@ class Grants:
                 return invalid_grant(
                     "The refresh token was already used, so its family is revoked."
                 )
+            self._check_client(transaction, client_id)
             if client_id != token.issued.client_id:  # RFC 6749 §6
                 raise invalid_grant("The refresh token was issued to another client.")
             if token.first_rotated_at is None and transaction.now >= token.issued.expires_at:

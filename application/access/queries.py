@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Protocol
 
+from countermand.domain.access.clients import Client
 from countermand.domain.access.connections import Connection
 from countermand.domain.access.invitations import Invitation
 from countermand.domain.access.members import Member
@@ -37,6 +38,9 @@ class AccessQueries(Protocol):
 
     def expiries(self, connections: Collection[str]) -> Mapping[str, datetime]:
         """When each connection's newest token runs out."""
+
+    def lapsed_clients(self, now: datetime, limit: int) -> Sequence[Client]:
+        """Registrations that went unused for too long, and are yet to be removed."""
 
     def invitations(self, workspace: str) -> Sequence[Invitation]:
         """Those neither accepted nor withdrawn."""

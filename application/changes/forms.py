@@ -1,9 +1,15 @@
-"""A record's edit form: its controls, and the update action's inputs for those that were edited."""
+"""A record's form: its controls, and an action's inputs for those that were edited.
+
+A new record's form is the edit form of a blank one.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, Literal
 
+import pydantic
 from msgspec import Struct
+from msgspec.structs import replace
 
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.reader import reading
@@ -35,6 +41,7 @@ from countermand.domain.refusals import Reason, Refusal, invalid
 
 MAX_OPTIONS = 100
 ADD_TAGS = "add_tags"
+_TAGS = "tags"
 _CURRENCY = "currency"
 
 Edits = Mapping[str, str]
@@ -65,8 +72,25 @@ def update_action(call: Call, kind: Kind) -> AnyAction | None:
     action = call.connector.action_named.get(f"update_{kind.name}")
     if action is None or action.background != "never":
         return None
-    required = [name for name, field in action.inputs.model_fields.items() if field.is_required()]
-    return action if required == [kind.name] else None
+    return action if _required(action) == {kind.name} else None
+
+
+def create_action(call: Call, kind: Kind) -> AnyAction | None:
+    """`create_<kind>`, if the person may use it, and a form can give all that it requires."""
+    if any(isinstance(field, Withheld) for field in kind.fields):
+        return None
+    action = _usable(call, f"create_{kind.name}")
+    return action if action and _required(action) <= _editable(kind, action).keys() else None
+
+
+def archive_action(call: Call, kind: Kind, *, restores: bool) -> AnyAction | None:
+    action = _usable(call, "restore_record" if restores else "archive_record")
+    return action if action and kind in action.works_on else None
+
+
+def blank(call: Call, kind: Kind) -> Record:
+    now = call.engine.clock()
+    return Record(f"{kind.name}:", call.authority.workspace.id, 0, {}, "", now, now)
 
 
 def may_edit(call: Call, record: Record) -> bool:
@@ -82,10 +106,14 @@ def controls_of(call: Call, lens: Lens, action: AnyAction, record: Record) -> li
         for field in _editable(kind, action).values()
         for control in _controls(lens, field, record)
     ]
+    if not record.version:  # What is left empty gets its default.
+        controls = [replace(one, required=one.name in _required(action)) for one in controls]
     if "custom_fields" in takes:
         types = definitions(kind, reading(lens, call.engine.clock()))
         names = sorted({*types, *(CUSTOM_PREFIX + name for name in custom_values(record))})
         controls += [_custom_control(kind, name, record, types.get(name)) for name in names]
+    if _TAGS in takes:
+        controls.append(Control(_TAGS, "Tags", help="Separated by commas."))
     if ADD_TAGS in takes:
         controls.append(Control(ADD_TAGS, "Add tags", help="Separated by commas."))
     if "remove_tags" in takes:
@@ -98,13 +126,14 @@ def controls_of(call: Call, lens: Lens, action: AnyAction, record: Record) -> li
 def inputs_of(action: Action[Inputs], record: Record, edits: Edits, records: Records) -> Inputs:
     """Each edit is tried alone first, since a plan's refusal does not say which field it is for."""
     kind = records.kinds[record.kind]
-    subject = {kind.name: record.id}
+    subject = {kind.name: record.id} if record.version else {}
+    alone = action.inputs if record.version else _all_optional(action.inputs)
     given: dict[str, Any] = {}
     problems: dict[str, Refusal] = {}
     for name in edits:
         try:
             part = _part(action, record, name, edits, records)
-            parsed = action.inputs.parse(part | subject)
+            parsed = alone.parse(part | subject)
             if field := _editable(kind, action).get(name):
                 taken = {key: value for key, value in parsed if key in part}
                 field.take(taken, record.get(field.name), records)
@@ -126,6 +155,25 @@ def label_of(name: str) -> str:
 def custom_label(kind: Kind, name: str, definition: Record | None) -> str:
     label = definition.name if definition else label_of(name)
     return f"{label} (custom)" if name in kind.declared else label
+
+
+def _usable(call: Call, name: str) -> AnyAction | None:
+    action = call.connector.action_named.get(name)
+    if action is None or action.background != "never":
+        return None
+    return action if call.authority.allows(action.need.for_writing()) else None
+
+
+def _required(action: AnyAction) -> set[str]:
+    return {name for name, field in action.inputs.model_fields.items() if field.is_required()}
+
+
+@cache
+def _all_optional(inputs: type[Inputs]) -> type[Inputs]:
+    fields: dict[str, Any] = {
+        name: (field.rebuild_annotation(), None) for name, field in inputs.model_fields.items()
+    }
+    return pydantic.create_model(inputs.__name__, __base__=Inputs, **fields)
 
 
 def _editable(kind: Kind, action: AnyAction) -> dict[str, Field]:
@@ -211,8 +259,8 @@ def _part(
 ) -> dict[str, Any]:
     """The inputs that one edit stands for."""
     kind, text = records.kinds[record.kind], edits[name]
-    if name == ADD_TAGS:
-        return {ADD_TAGS: [tag for tag in text.split(",") if tag.strip()]}
+    if name in (ADD_TAGS, _TAGS):
+        return {name: [tag for tag in text.split(",") if tag.strip()]}
     if name.startswith(TAG_PREFIX):
         return {"remove_tags": [record.get(name)]} if record.get(name) else {}
     if name.startswith(CUSTOM_PREFIX):

@@ -1,6 +1,7 @@
 """Changes already made, each with whether the caller could undo it right now."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, Literal
 
@@ -22,7 +23,13 @@ from countermand.application.ports import View
 from countermand.domain.access.authority import refusal_for
 from countermand.domain.changes import jobs
 from countermand.domain.changes.cards import Card, Problem
-from countermand.domain.changes.change import UNDO_WINDOW, Change, unknown_change
+from countermand.domain.changes.change import (
+    UNDO_WINDOW,
+    Change,
+    ChangeApplied,
+    Moment,
+    unknown_change,
+)
 from countermand.domain.changes.records import kind_of
 from countermand.domain.changes.undo import check_undoable
 from countermand.domain.refusals import Reason, Refusal
@@ -95,6 +102,20 @@ def unfinished_changes(call: Call, view: View, *, everyone: bool) -> list[PastCh
 def past_change(call: Call, view: View, change_id: str, detailed: bool) -> PastChange:
     rehearsal = Transaction(view, call.actor, call.engine.clock())
     return described(call, rehearsal, visible_change(call, rehearsal, change_id), detailed)
+
+
+def open_to_undo(call: Call, view: View, change_ids: Iterable[str]) -> set[str]:
+    """Those that are the caller's to undo, and in time. Something may yet stand in the way."""
+    now, found = call.engine.clock(), set()
+    # The last event will do. The first holds the preview's inputs, which may be a whole file.
+    for last in view.log.latest(list(change_ids)):
+        if isinstance(applied := last.event, ChangeApplied):
+            change = Change(last.stream, applied.action, last.actor)
+            with suppress(Refusal):
+                check_may_undo(call, change, applied)
+                check_undoable(Moment(applied, last.at, last.actor), now)
+                found.update([change.id] if last.actor.connector == call.actor.connector else [])
+    return found
 
 
 def visible_change(call: Call, rehearsal: Transaction, change_id: str) -> Change:

@@ -26,6 +26,7 @@ from countermand.domain.text import Untrusted, counted, fence
 CheckMayMake = Callable[[str, Iterable[str]], None]
 
 _SPENT = "Outside ids that these changes counted stay spent, so sending one again adds nothing."
+_EMAILED = "Emails that these changes have sent stay sent."
 
 
 class Rewinding(Struct, frozen=True):
@@ -82,7 +83,7 @@ def plan_rewind(
         tally.add(change, writes, rewinder.take_back(writes, parts))
     leftovers = [*tally.leftovers, *window.unfinished(), *window.undos(ids)]
     leftovers.sort(key=lambda leftover: leftover.at, reverse=True)
-    notes = [_SPENT] if tally.has_spent_keys else []
+    notes = [_SPENT] * tally.has_spent_keys + [_EMAILED] * tally.has_emailed
     report = RewindReport(tally.taken_back, leftovers)
     return Rewinding(rewinder.writes(reader.change), tally.rewound, report, notes)
 
@@ -125,7 +126,7 @@ class _Tally:
         self.rewound: dict[str, ChangeRewound] = {}
         self.taken_back: list[TakenBack] = []
         self.leftovers: list[Leftover] = []
-        self.has_spent_keys = False
+        self.has_spent_keys = self.has_emailed = False
 
     def leave(self, change: Change, why: str, write: Write | None = None) -> None:
         record, fields = (self._named(write), self._fields(write)) if write else (None, [])
@@ -148,6 +149,7 @@ class _Tally:
             self.rewound[change.id] = ChangeRewound(change.action, self._reader.change, left)
             self.taken_back.append(TakenBack(*_heading(change), self._named(writes[0]), bool(left)))
             self.has_spent_keys |= change.applied.event.spent_keys
+            self.has_emailed |= bool(change.applied.event.emailed)
         if not left:
             self._culprits.absolved.add(change.id)
 

@@ -111,14 +111,14 @@ def _change(draft: Draft) -> Letter | None:
     change = transaction.load(draft.about, changes.evolve)
     user = transaction.load(queued.user or "", users.evolve)
     workspace = transaction.load(draft.email.workspace or "", workspaces.evolve)
-    if not (change and user and workspace) or change.undone:
+    if not (change and user and workspace):
         return None
     member = transaction.load(members.member_stream(workspace.id, user.id), members.evolve)
     latest = transaction.view.log.latest({notice.record for notice in queued.notices})
     seen = {
         record.id: record
         for record in map(record_after, latest)
-        if record and member
+        if record and member and change.stands_on(record.id)
         if may_be_told(transaction.view, draft.kinds, workspace, member, record)
     }
     notices = [notice for notice in queued.notices if notice.record in seen]

@@ -39,7 +39,11 @@ class ClientFirstUsed(Event, frozen=True):
     topic = "client.first_used/1"
 
 
-ClientEvent = ClientRegistered | ClientFirstUsed
+class ClientRemoved(Event, frozen=True):
+    topic = "client.removed/1"
+
+
+ClientEvent = ClientRegistered | ClientFirstUsed | ClientRemoved
 
 
 class Client(Struct, frozen=True):
@@ -75,11 +79,22 @@ def evolve(client: Client | None, recorded: Recorded) -> Client | None:
             return Client(client_id, name, redirect_uris, recorded.at + UNUSED_LIFETIME)
         case ClientFirstUsed() if client:
             return replace(client, lapses_at=None)
+        case ClientRemoved():
+            return None
     return client
 
 
+def evolve_unused(client: Client | None, recorded: Recorded) -> Client | None:
+    """Only a registration that has yet to be used has a state."""
+    return evolve(client, recorded) if isinstance(recorded.event, ClientRegistered) else None
+
+
+def has_lapsed(client: Client, now: datetime) -> bool:
+    return client.lapses_at is not None and now >= client.lapses_at
+
+
 def registered(client: Client | None, now: datetime) -> Client:
-    if client is None or (client.lapses_at and now >= client.lapses_at):
+    if client is None or has_lapsed(client, now):
         raise invalid_client("This client is not registered. Register again.")
     return client
 

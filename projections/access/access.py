@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, get_args
 
-from countermand.domain.access import connections, invitations, members, users, workspaces
+from countermand.domain.access import clients, connections, invitations, members, users, workspaces
+from countermand.domain.access.clients import Client
 from countermand.domain.access.connections import Connection
 from countermand.domain.access.invitations import Invitation
 from countermand.domain.access.members import Member
@@ -13,7 +14,7 @@ from countermand.domain.access.tokens import AccessTokenIssued, RefreshTokenIssu
 from countermand.domain.access.users import Identity, User
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.events import Recorded
-from countermand.projections.documents import Documents
+from countermand.projections.documents import Documents, sortable
 from countermand.projections.projection import versioned
 from countermand.projections.sql import MAX_PARAMETERS, Table, Tables, chunks, marks
 
@@ -49,7 +50,21 @@ INVITATIONS = Documents(
     invitations.evolve,
     {"workspace": lambda invitation: invitation.workspace},
 )
-_ALL: Sequence[Documents[Any]] = (USERS, WORKSPACES, MEMBERS, CONNECTIONS, INVITATIONS)
+UNUSED_CLIENTS = Documents(
+    "unused_clients",
+    Client,
+    clients.ClientEvent,
+    clients.evolve_unused,
+    {"lapses_at": lambda client: sortable(client.lapses_at)},
+)
+_ALL: Sequence[Documents[Any]] = (
+    USERS,
+    WORKSPACES,
+    MEMBERS,
+    CONNECTIONS,
+    INVITATIONS,
+    UNUSED_CLIENTS,
+)
 EXPIRIES = Table("connection_expiries", {"connection": "TEXT", "expires_at": "TEXT"})
 
 
@@ -114,6 +129,9 @@ class AccessTables:
             for chunk in chunks(connections, MAX_PARAMETERS)
             for connection, expires_at in self._tables.rows(f"{sql} ({marks(len(chunk))})", chunk)
         }
+
+    def lapsed_clients(self, now: datetime, limit: int) -> Sequence[Client]:
+        return UNUSED_CLIENTS.until(self._tables, "lapses_at", now, limit)
 
     def invitations(self, workspace: str) -> Sequence[Invitation]:
         return INVITATIONS.where(self._tables, "workspace", [workspace])

@@ -2,6 +2,7 @@ import httpx
 import pytest
 
 from tests.support.assistant import NO_TLS
+from tests.support.oauth import Browser
 
 
 @pytest.fixture
@@ -151,3 +152,14 @@ def test_a_wrong_method_is_told_the_right_one(world, http):
     response = http.get(f"{world.site().origin}/oauth/token")
 
     assert (response.status_code, "POST" in response.headers.get("allow", "")) == (405, True)
+
+
+def test_no_oauth_answer_may_be_stored_whatever_the_method(world):
+    http = Browser(world.site().origin).http
+    paths = ("authorize", "consent", "error", "register", "revoke", "token", "unknown")
+
+    assert {
+        http.request(method, f"/oauth/{path}").headers.get("cache-control")
+        for path in paths
+        for method in ("GET", "HEAD", "POST", "OPTIONS")
+    } == {"no-store"}

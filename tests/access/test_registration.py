@@ -1,6 +1,9 @@
+from datetime import timedelta
+
 import pytest
 
 from tests.support.oauth import CLAUDE_CALLBACK, HOSTED_CALLBACK, App, error_of, register
+from tests.support.process import wait_until
 
 ACCEPTED = [
     "https://app.example/callback?tenant=1",
@@ -124,3 +127,10 @@ def test_a_registration_that_is_never_used_lapses_after_thirty_days(world):
     assert "not registered" in unused.authorize().text
     assert error_of(unused.redeem("any")) == (401, "invalid_client")
     assert used.refresh(tokens).status_code == 200
+
+    world.restart()  # A server looks for them as it starts, and then every hour.
+    wait_until(lambda: "client.removed" in world.command("activity", "--format", "jsonl"))
+    later = world.clock.now + timedelta(days=365)
+    assert world.run(world.engine.store.read(lambda v: v.access.lapsed_clients(later, 9))) == []
+    assert "not registered" in App(world, client_id=unused.client_id).authorize().text
+    assert App(world, client_id=used.client_id).authorize().response.url.path == "/sign-in"

@@ -214,3 +214,15 @@ def test_revoking_a_connections_only_token_ends_the_connection(world, assistant)
 
     listed = app.browser.open("/settings/apps").text
     assert ("Test app" in listed, "Notebook" in listed) == (False, True)
+
+
+def test_a_spent_code_or_token_revokes_even_under_a_client_id_that_is_not_registered(app):
+    code = app.code()
+    redeemed, rotated = app.redeem(code).json(), app.connect()
+    latest = app.refresh(rotated).json()
+
+    assert error_of(app.refresh(latest, client_id="nobody")) == (401, "invalid_client")
+    assert error_of(app.redeem(code, client_id="nobody")) == INVALID_GRANT
+    assert error_of(app.refresh(rotated, client_id="nobody")) == INVALID_GRANT
+
+    assert (app.works(redeemed), app.works(latest)) == (False, False)

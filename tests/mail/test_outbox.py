@@ -45,6 +45,10 @@ def test_what_is_old_or_no_longer_true_is_not_sent(world, mailbox):
     drain(world)
     admin.submit("Withdraw")
     assistant.undo(undone)
+    assistant.call("create_action", title="Rewound", owner="Dana")
+    drain(world)
+    rewind = assistant.call("preview_rewind")
+    assistant.call("rewind_changes", preview_token=rewind["preview_token"])
     mailbox.to_data = None
     world.clock.advance(minutes=1)
     assert (mailbox.take(world), unsent(world)) == ([], [])

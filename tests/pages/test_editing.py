@@ -153,7 +153,9 @@ def test_a_form_sent_twice_makes_one_change(world, assistant, deal):
     at_once([partial(save, one, {"Amount": "5"}) for one in browsers])
     save(late, {"Amount": "5"})
 
-    assert {words(one.page.select_one("[role=status]")) for one in (*browsers, late)} == {"Saved."}
+    assert {words(one.page.select_one("[role=status]")) for one in (*browsers, late)} == {
+        "Saved. Edits 1 deal. Undo…"
+    }
     assert len(history(late)) == 2
     assistant.undo(last_change(assistant))
     assert save(later, {"Amount": "5"}).status == 409

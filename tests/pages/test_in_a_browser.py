@@ -23,7 +23,7 @@ def test_a_person_finds_a_deal_edits_it_and_is_told_of_a_clash(world, assistant)
         page.get_by_role("link", name="Edit").click()
         page.get_by_label("Amount").fill("250")
         page.get_by_role("button", name="Save").click()
-        expect(page.get_by_role("status")).to_have_text("Saved.")
+        expect(page.get_by_role("status")).to_contain_text("Saved.")
         assert assistant.call("list_changes")["changes"][0]["fields"] == ["amount"]
 
         page.get_by_role("link", name="Edit").click()
