@@ -79,7 +79,7 @@ class Sender:
 
     async def _attempt(self, email: Email) -> None:
         actor = Actor(OUTBOX_APP, connector=email.queued.connector, workspace=email.workspace)
-        claimed = await self.engine.transact(actor, partial(self._claim, email.id, new_secret("")))
+        claimed = await self._claimed(actor, email)
         if isinstance(claimed, Letter):
             failure = await self._send(email, claimed)
             claimed = await self.engine.transact(actor, partial(_settle, email.id, failure))
@@ -89,6 +89,15 @@ class Sender:
             if isinstance(claimed, EmailDeferred | EmailFailed):
                 level = logging.ERROR if isinstance(claimed, EmailFailed) else logging.WARNING
                 logger.log(level, "%s %s: %s", email.id, outcome, claimed.why)
+
+    async def _claimed(self, actor: Actor, email: Email) -> Letter | Outcome | None:
+        """One that cannot be written fails alone, or it would hold up all those behind it."""
+        try:
+            return await self.engine.transact(actor, partial(self._claim, email.id, new_secret("")))
+        except Refusal:
+            raise
+        except Exception as error:
+            return await self.engine.transact(actor, partial(_fail, email, _fault(email, error)))
 
     def _claim(
         self, email_id: str, secret: str, transaction: Transaction
@@ -113,9 +122,19 @@ class Sender:
         except NotSent as failure:
             return failure
         except Exception as error:
-            reference = report(f"Sending {email.id}", error)
-            return NotSent(f"Something went wrong in the server ({reference}).", is_final=True)
+            return NotSent(_fault(email, error), is_final=True)
         return None
+
+
+def _fault(email: Email, error: Exception) -> str:
+    return f"Something went wrong in the server ({report(f'Sending {email.id}', error)})."
+
+
+def _fail(email: Email, why: str, transaction: Transaction) -> EmailFailed | None:
+    if transaction.load(email.id, outbox.evolve) != email:
+        return None
+    transaction.record(email.id, [failed := EmailFailed(why)])
+    return failed
 
 
 def _settle(email_id: str, failure: NotSent | None, transaction: Transaction) -> Outcome | None:

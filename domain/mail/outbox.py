@@ -55,6 +55,10 @@ class EmailFailed(Event, frozen=True):
     topic = "email.failed/1"
     why: str
 
+    @property
+    def summary(self) -> str:
+        return f"An email failed. {self.why}"
+
 
 class EmailRequeued(Event, frozen=True):
     topic = "email.requeued/1"

@@ -1,5 +1,6 @@
 """Retries, and what the operator sees."""
 
+from countermand.application.mail import letters
 from tests.support.oauth import signed_in
 from tests.support.serving import metric
 from tests.support.smtp import SMTP_PASSWORD, drain, unsent
@@ -60,6 +61,17 @@ def test_what_is_old_or_no_longer_true_is_not_sent(world, mailbox):
     world.clock.advance(days=3)
     assert mailbox.take(world) == []
     assert [email.problem for email in unsent(world)] == ["It waited for more than 2 days."]
+
+
+def test_an_email_that_cannot_be_written_does_not_hold_up_the_rest(world, mailbox, monkeypatch):
+    monkeypatch.setitem(letters._WRITERS, "invitation", lambda _: 1 / 0)
+    world.new_member("Dana")
+    signed_in(world, page="/settings/admin").submit("Send an invitation", email="kim@example.com")
+    world.clock.advance(seconds=1)
+    world.connect(connector="gps").call("create_action", title="Call", owner="Dana")
+
+    assert [message["To"] for message in mailbox.take(world)] == ["dana@example.com"]
+    assert "went wrong in the server (reference" in unsent(world)[0].problem
 
 
 def test_the_operator_can_check_the_settings(world, mailbox, monkeypatch):
