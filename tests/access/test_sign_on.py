@@ -9,7 +9,7 @@ from tests.support.chromium import chromium_page
 from tests.support.oauth import App, Browser, query_of, signed_in
 from tests.support.oidc import oidc_provider
 from tests.support.process import free_ports, wait_until
-from tests.support.smtp import smtp_server
+from tests.support.smtp import drain, link_in, smtp_server, unsent
 from tests.support.world import PASSWORD
 
 BUTTON = "Continue with Acme ID"
@@ -218,3 +218,24 @@ def test_a_provider_that_is_away_or_set_up_wrongly_is_named(world, provider, cap
     browser = Browser(world.site().origin)
     assert BUTTON not in browser.open("/sign-in").text
     assert browser.open("/sign-on/callback").status == 404
+
+
+def test_erasure_leaves_neither_the_subject_nor_the_address(start, provider, tmp_path):
+    with smtp_server(tmp_path) as mailbox:
+        world = start(smtp=mailbox.settings)
+        admin = signed_in(world, page="/settings/admin")
+        admin.submit("Send an invitation", email="dana@example.com")
+        (link,) = map(link_in, mailbox.take(world))
+        sign_on(world, provider, "id-dana", page=link, button="Join with Acme ID")
+        mailbox.to_data = "451 Later"
+        world.connect(connector="gps").call("create_action", title="Call", owner="Dana Ito")
+        drain(world)
+
+        world.command("erase", "dana@example.com", "--yes")
+
+        mailbox.to_data = None
+        world.clock.advance(minutes=1)
+        assert (mailbox.take(world), unsent(world)) == ([], [])
+        assert "no sign-in here yet" in sign_on(world, provider, "id-dana").text
+        stored = world.stored_bytes().lower()
+        assert [text for text in (b"id-dana", b"dana@", b"dana ito") if text in stored] == []
