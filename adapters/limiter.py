@@ -11,21 +11,35 @@ from countermand.application.ports import Clock
 SWEEP_INTERVAL_MS = 10_000
 
 
+class _Bucket(InMemoryBucket):
+    def __init__(self, charge: Charge, limit: int, items: list[RateItem]) -> None:
+        # The library's window includes both its ends, so it is a millisecond shorter here.
+        super().__init__([Rate(limit, charge.seconds * 1000 - 1)])
+        self.allowed = charge.allowed
+        self.items = items
+
+
 class MemoryLimiter:
     """Used from the event loop alone, and never awaits, so that a `take` is atomic."""
 
     def __init__(self, clock: Clock, scale: float = 1) -> None:
         self._clock = clock
         self._scale = scale
-        self._buckets: dict[str, InMemoryBucket] = {}
+        self._buckets: dict[str, _Bucket] = {}
         self._swept_ms = 0
         self._now_ms = 0
 
     async def take(self, charges: Sequence[Charge], amount: int = 1) -> Exceeded | None:
         if self.now_ms() - self._swept_ms > SWEEP_INTERVAL_MS:
             self._sweep()
-        item = RateItem("", self._now_ms, amount)
-        full = [charge for charge in charges if not self._bucket(charge).put(item)]
+        item, full = RateItem("", self._now_ms, amount), []
+        for charge in charges:
+            bucket = self._buckets.get(charge.key)
+            if bucket is None or bucket.allowed != charge.allowed:
+                items = bucket.items if bucket else []
+                bucket = self._buckets[charge.key] = _Bucket(charge, self.allowed(charge), items)
+            if not bucket.put(item):
+                full.append(charge)
         if not full:
             return None
         await self.give_back([charge for charge in charges if charge not in full], amount)
@@ -43,16 +57,6 @@ class MemoryLimiter:
 
     def allowed(self, charge: Charge) -> int:
         return math.ceil(charge.allowed * self._scale)
-
-    def _bucket(self, charge: Charge) -> InMemoryBucket:
-        allowed = self.allowed(charge)
-        bucket = self._buckets.get(charge.key)
-        if bucket is None or bucket.rates[0].limit != allowed:
-            # The library's window includes both its ends, so it is a millisecond shorter here.
-            resized = InMemoryBucket([Rate(allowed, charge.seconds * 1000 - 1)])
-            resized.items = bucket.items if bucket else []
-            bucket = self._buckets[charge.key] = resized
-        return bucket
 
     def _exceeded(self, charge: Charge, item: RateItem) -> Exceeded:
         bucket = self._buckets[charge.key]

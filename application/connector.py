@@ -47,9 +47,8 @@ class ToolKind(Enum):
     CHECK_IN = "check-in", Hints(read_only=False, destructive=True, idempotent=False)
     REMOVES = "removes", Hints(read_only=False, destructive=True, idempotent=True)
 
-    @property
-    def hints(self) -> Hints:
-        return self.value[1]
+    def __init__(self, word: str, hints: Hints) -> None:
+        self.hints = hints
 
 
 @dataclass(slots=True)

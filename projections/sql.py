@@ -66,6 +66,9 @@ class Table:
     def key(self) -> list[str]:
         return list(self.columns)[: self.key_length]
 
+    def name_in(self, generation: int | str) -> str:
+        return f"{self.name}_{generation}"
+
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
@@ -94,10 +97,10 @@ class Tables:
     def __init__(self, database: Database, generation: int | str) -> None:
         self.database = database
         self.rows = database.rows
-        self._generation = generation
+        self.generation = generation
 
     def __getitem__(self, table: Table) -> str:
-        return f"{table.name}_{self._generation}"
+        return table.name_in(self.generation)
 
     def create(self, table: Table, *, temporary: bool = False) -> None:
         types = self.database.column_types

@@ -1,5 +1,6 @@
 """Charging a connection's calls and changes against its limits, and pausing one that runs away."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from countermand.application.engine import Engine, Transaction
@@ -38,7 +39,7 @@ class Meter:
         self._limiter = limiter
         self._connection = connection
         self._workspace = workspace.id if workspace else None
-        self._charges: dict[Counted, list[Charge]] = {}
+        self._charges: dict[Counted, list[Charge]] = defaultdict(list)
         self._pausing: set[str] = set()
         plan = workspace.plan if workspace else PLANS[0]
         for rate in rates:
@@ -46,14 +47,14 @@ class Meter:
             # A pause counts across workspaces, so it must leave room for the busiest.
             allowed = rate.allowed[largest_plan if rate.pauses else plan]
             what = rate.counts if rate.pauses else f"{rate.counts} per {rate.per}"
-            self._charges.setdefault(rate.counts, []).append(
-                Charge(key, allowed, rate.seconds, what)
-            )
+            self._charges[rate.counts].append(Charge(key, allowed, rate.seconds, what))
             if rate.pauses:
                 self._pausing.add(key)
+        # Where undos have no limit of their own, they count as changes.
+        self._charges.setdefault("undos", self._charges["changes"])
 
     async def take(self, what: Counted, amount: int = 1) -> None:
-        exceeded = await self._limiter.take(self._charged_for(what), amount)
+        exceeded = await self._limiter.take(self._charges[what], amount)
         if exceeded is None:
             return
         if exceeded.charge.key not in self._pausing:
@@ -63,13 +64,7 @@ class Meter:
         raise paused(why)
 
     async def give_back(self, what: Counted, amount: int) -> None:
-        await self._limiter.give_back(self._charged_for(what), amount)
-
-    def _charged_for(self, what: Counted) -> Sequence[Charge]:
-        """Where undos have no limit of their own, they count as changes."""
-        if what == "undos" and what not in self._charges:
-            what = "changes"
-        return self._charges.get(what, ())
+        await self._limiter.give_back(self._charges[what], amount)
 
     async def _pause(self, why: str) -> None:
         def decide(transaction: Transaction) -> None:

@@ -25,6 +25,8 @@ class Lens:
 
     def can_see(self, record: Record) -> bool:
         kind = self.kinds[record.kind]
+        if self.sees_all(kind):
+            return True
         only = self._sees_only(kind)
         if only and kind.owner_field and record.get(kind.owner_field) != only:
             return False
@@ -47,7 +49,11 @@ class Lens:
         return combined(self.view.records.tally(selection).values())
 
     def sees_all(self, kind: Kind) -> bool:
-        return self.authority.allows(kind.need) and not (kind.owner_field and self._sees_only(kind))
+        known = self.authority.kinds_in_full
+        if kind.name not in known:
+            is_limited = kind.owner_field and self._sees_only(kind)
+            known[kind.name] = self.authority.allows(kind.need) and not is_limited
+        return known[kind.name]
 
     def first(self, selection: Selection, limit: int) -> list[Record]:
         return [record for _, record in self.view.records.page(selection, Order(), None, limit)]
@@ -57,7 +63,12 @@ class Lens:
 
     def visible(self, ids: Collection[str]) -> Mapping[str, Record]:
         found = self.view.records.get(self.workspace, ids)
-        return {id_: record for id_, record in found.items() if self.can_see(record)}
+        in_full = self.authority.kinds_in_full
+        return {
+            id_: record
+            for id_, record in found.items()
+            if in_full.get(id_.partition(":")[0]) or self.can_see(record)
+        }
 
     def linked(self, records: Sequence[Record]) -> Mapping[str, Record]:
         return self.visible(referenced_ids(self.kinds, records))

@@ -53,6 +53,8 @@ class Authority(Struct, frozen=True):
     connection: Connection | None = None
     _decided: dict[Need, Reason | None] = {}
     """A list asks the same for each of its records."""
+    kinds_in_full: dict[str, bool] = {}
+    """For each kind that has been asked about, whether all of its records are visible."""
 
     @property
     def oversees(self) -> bool:

@@ -1,5 +1,6 @@
 """What a tool, an action or a record kind asks of whoever uses it."""
 
+from functools import cache
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -17,7 +18,7 @@ class Module(Struct, frozen=True):
     on_by_default: bool = True
 
 
-class Need(Struct, frozen=True):
+class Need(Struct, frozen=True, cache_hash=True):
     writes: bool = False
     area: str | None = None
     """The area that the person must have ticked when approving the connection."""
@@ -26,5 +27,6 @@ class Need(Struct, frozen=True):
     """The smallest plan that includes it."""
     admin: bool = False
 
+    @cache  # noqa: B019 (needs are few, and last as long as their connector)
     def for_writing(self) -> "Need":
         return replace(self, writes=True)

@@ -6,6 +6,7 @@ Every value is stored as a string, so the log holds no float and nothing to lose
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import pydantic
@@ -52,7 +53,7 @@ class Field:
     numeric: ClassVar[bool] = False
     clearable: ClassVar[bool] = True
 
-    @property
+    @cached_property
     def public_name(self) -> str:
         """What inputs, answers and cards call it."""
         return self.name
@@ -74,9 +75,9 @@ class Field:
         """The value as a card shows it."""
         return fence(stored) if self.written_by_people else stored
 
-    def outputs(self, stored: str, linked: Linked) -> dict[str, Any]:
-        """What this field adds to an answer."""
-        return {self.public_name: self.show(stored, linked)}
+    def put(self, answer: dict[str, Any], stored: str, linked: Linked) -> None:
+        """Adds the field to an answer."""
+        answer[self.public_name] = self.show(stored, linked)
 
     def as_text(self, stored: str, linked: Linked) -> str:
         return stored
@@ -111,7 +112,7 @@ class Title(Text):
     _: KW_ONLY
     required: bool = True
 
-    @property
+    @cached_property
     def public_name(self) -> str:
         return "title"
 
@@ -125,8 +126,8 @@ class Withheld(Field):
     def show(self, stored: str, linked: Linked) -> str:
         return "(withheld)"
 
-    def outputs(self, stored: str, linked: Linked) -> dict[str, Any]:
-        return {}
+    def put(self, answer: dict[str, Any], stored: str, linked: Linked) -> None:
+        pass
 
     def as_text(self, stored: str, linked: Linked) -> str:
         return self.show(stored, linked)
@@ -214,8 +215,8 @@ class Amount(Number):
     def show(self, stored: str, linked: Linked) -> str:
         return stored
 
-    def outputs(self, stored: str, linked: Linked) -> dict[str, Any]:
-        return dict(zip(self.columns, self.cells(stored, linked), strict=True))
+    def put(self, answer: dict[str, Any], stored: str, linked: Linked) -> None:
+        answer[self.name], answer["currency"] = self.cells(stored, linked)
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -131,10 +131,13 @@ class Kind:
         """The record as an answer gives it. A field with no value is left out."""
         values = record.values
         shown: dict[str, Any] = {"id": record.id}
+        declared = 0
         for field in self.fields:
-            if (detailed or field.concise) and field.name in values:
-                shown |= field.outputs(values[field.name], linked)
-        if self.has_tags and (tags := tags_of(record)):
+            if field.name in values:
+                declared += 1
+                if detailed or field.concise:
+                    field.put(shown, values[field.name], linked)
+        if self.has_tags and len(values) > declared and (tags := tags_of(record)):
             shown["tags"] = [fence(tag) for tag in tags]
         if detailed:
             if custom := custom_values(record):
@@ -191,9 +194,8 @@ def custom_values(record: Record) -> dict[str, str]:
 
 
 def referenced_ids(kinds: Kinds, records: Iterable[Record]) -> set[str]:
-    return {
-        target
-        for record in records
-        for field in kinds[record.kind].references
-        for target in field.targets(record.values.get(field.name))
-    }
+    ids: set[str] = set()
+    for record in records:
+        for field in kinds[record.kind].references:
+            ids.update(field.targets(record.values.get(field.name)))
+    return ids

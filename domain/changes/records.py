@@ -44,7 +44,7 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def kind(self) -> str:
-        return kind_of(self.id)
+        return self.id.partition(":")[0]
 
     @property
     def name(self) -> str:

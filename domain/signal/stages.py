@@ -143,13 +143,10 @@ class StageField(Reference):
     def default(self, records: Records) -> str:
         return stages_of(default_pipeline(records).id, records)[0].id
 
-    def outputs(self, stored: str, linked: Linked) -> dict[str, Any]:
+    def put(self, answer: dict[str, Any], stored: str, linked: Linked) -> None:
         stage = linked[stored].values
-        return {
-            "stage": self.show(stored, linked),
-            "status": stage["status"],
-            "pipeline_id": stage["pipeline"],
-        }
+        answer["stage"] = self.show(stored, linked)
+        answer["status"], answer["pipeline_id"] = stage["status"], stage["pipeline"]
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -14,7 +15,7 @@ from countermand.application.changes.queries import Key, Order, Place, Selection
 from countermand.domain.changes.conditions import TIMES, Condition, Grouping, Tally, Test, combined
 from countermand.domain.changes.fields import NUMBER_SCALE, Reference
 from countermand.domain.changes.kinds import Kind
-from countermand.domain.changes.records import Record, kind_of
+from countermand.domain.changes.records import Record
 from countermand.projections.changes.records import (
     AS_NUMBER,
     RecordsProjection,
@@ -49,15 +50,16 @@ decode_record = msgspec.json.Decoder(Record).decode
 class RecordTables:
     def __init__(self, tables: Tables, projection: RecordsProjection) -> None:
         self._tables = tables
+        self._projection = projection
         self._layouts = projection.layouts
-        self._gets: dict[tuple[str, ...], str] = {}
 
     def get(self, workspace: str, ids: Collection[str]) -> Mapping[str, Record]:
         found: dict[str, Record] = {}
-        for chunk in chunks(sorted(ids), MAX_PARAMETERS):
-            kinds = tuple(map(kind_of, chunk))
-            if (sql := self._gets.get(kinds)) is None:
-                sql = self._gets[kinds] = self._get_statement(kinds)
+        wanted = sorted(ids)
+        for start in range(0, len(wanted), MAX_PARAMETERS):
+            chunk = wanted[start : start + MAX_PARAMETERS]
+            kinds = tuple([id_.partition(":")[0] for id_ in chunk])
+            sql = _get_statement(self._projection, self._tables.generation, kinds)
             for (document,) in self._tables.rows(sql, [workspace, *chunk]):
                 record = decode_record(document)
                 found[record.id] = record
@@ -148,18 +150,22 @@ class RecordTables:
         last = "" if order.descending else LAST_CHARACTER
         return f"coalesce(substr({column}, 1, {SORT_KEY_LENGTH}), '{last}')"
 
-    def _get_statement(self, kinds: Sequence[str]) -> str:
-        by_kind: dict[str, list[str]] = defaultdict(list)
-        for number, kind in enumerate(kinds, start=2):
-            by_kind[kind].append(f"?{number}")
-        return " UNION ALL ".join(
-            f"SELECT document FROM {self._name(kind)}"
-            f" WHERE workspace=?1 AND id IN ({','.join(numbers)})"
-            for kind, numbers in by_kind.items()
-        )
-
     def _name(self, kind: str) -> str:
         return self._tables[self._layouts[kind].table]
+
+
+@lru_cache(maxsize=64)
+def _get_statement(
+    projection: RecordsProjection, generation: int | str, kinds: Sequence[str]
+) -> str:
+    by_kind: dict[str, list[str]] = defaultdict(list)
+    for number, kind in enumerate(kinds, start=2):
+        by_kind[kind].append(f"?{number}")
+    return " UNION ALL ".join(
+        f"SELECT document FROM {projection.layouts[kind].table.name_in(generation)}"
+        f" WHERE workspace=?1 AND id IN ({','.join(numbers)})"
+        for kind, numbers in by_kind.items()
+    )
 
 
 def _keys(kind: Kind, condition: Condition) -> list[Key]:

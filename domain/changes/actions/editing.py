@@ -123,7 +123,7 @@ def new_record(kind: Kind, given: Mapping[str, Any], records: Records) -> Create
 
 
 def _given(inputs: Inputs) -> dict[str, Any]:
-    return {name: value for name, value in inputs if value is not None}
+    return {name: value for name, value in vars(inputs).items() if value is not None}
 
 
 def _values(
