@@ -83,9 +83,9 @@ def fingerprint(writes: Sequence[Write]) -> str:
 
 def _filled(values: Values) -> dict[str, str]:
     """A plan's own dict where that will do, which spares a large import a second copy."""
-    if isinstance(values, dict) and None not in values.values():
+    if isinstance(values, dict) and all(values.values()):
         return cast(dict[str, str], values)
-    return {name: value for name, value in values.items() if value is not None}
+    return {name: value for name, value in values.items() if value}
 
 
 def _edit(step: Edit, change: str, now: datetime) -> RecordEdited | None:

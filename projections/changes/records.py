@@ -7,14 +7,14 @@ text, custom fields and tags have theirs inside one JSON column.
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, get_args
 
 import msgspec
 
 from countermand.application.changes.queries import Key
-from countermand.domain.changes.fields import Amount, Field, LongText, Number
+from countermand.domain.changes.fields import Amount, Field, LongText, Number, Reference, References
 from countermand.domain.changes.kinds import Kind, Kinds
 from countermand.domain.changes.records import Record, RecordEdited, RecordRemoved, Write, kind_of
 from countermand.domain.events import Recorded
@@ -45,16 +45,29 @@ def indexable(key: Key) -> Key:
     return key[:_MAX_INDEXED_LENGTH] + hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
+def _key_of(field: Field, *, is_indexed: bool) -> Callable[[str], Key] | None:
+    if type(field).key is not Field.key:
+        return (lambda stored: indexable(field.key(stored))) if is_indexed else field.key
+    is_one_id = isinstance(field, Reference) and not isinstance(field, References)
+    return indexable if is_indexed and not is_one_id else None
+
+
 class Layout:
     def __init__(self, kind: Kind) -> None:
-        self._keyed: list[Field] = [f for f in kind.fields if not isinstance(f, LongText)]
+        keyed: list[Field] = [f for f in kind.fields if not isinstance(f, LongText)]
         self._amounts = [field.name for field in kind.fields if isinstance(field, Amount)]
         columns: dict[str, ColumnType] = {"workspace": "TEXT", "id": "TEXT", "updated_at": "BIGINT"}
-        columns |= {field.name: "BIGINT" if field.numeric else "TEXT" for field in self._keyed}
+        columns |= {field.name: "BIGINT" if field.numeric else "TEXT" for field in keyed}
         columns |= {currency_column(name): "TEXT" for name in self._amounts}
-        self.columns = {field.name for field in self._keyed}
+        self._names = [field.name for field in keyed]
+        self.columns = set(self._names)
         self.indexed = kind.looked_up_by
-        self._indexed_at = [at for at, name in enumerate(columns) if name in self.indexed]
+        # Most values are their own keys, and go into a row untouched.
+        self._keys = [
+            (list(columns).index(field.name), key)
+            for field in keyed
+            if (key := _key_of(field, is_indexed=field.name in self.indexed))
+        ]
         self.table = Table(
             f"record_{kind.name}",
             columns | {"extras": "TEXT", "document": "BLOB"},
@@ -68,23 +81,23 @@ class Layout:
             record.workspace,
             record.id,
             int(record.updated_at.timestamp() * 1000),
-            *[f.key(value) if (value := values.get(f.name)) else None for f in self._keyed],
+            *map(values.get, self._names),
             *[value[-3:] if (value := values.get(name)) else None for name in self._amounts],
-            self._extras(values),
+            None if self.columns.issuperset(values) else self._extras(values),
             msgspec.json.encode(record),
         ]
-        for at in self._indexed_at:
-            if row[at]:
-                row[at] = indexable(row[at])
+        for at, key in self._keys:
+            if row[at] is not None:
+                row[at] = key(row[at])
         return row
 
-    def _extras(self, values: Mapping[str, str]) -> str | None:
+    def _extras(self, values: Mapping[str, str]) -> str:
         extras: dict[str, str | int] = {}
         for name in sorted(values.keys() - self.columns):
             extras[extra_key(name, False)] = match_key(value := values[name])
             if _NUMBER.fullmatch(value):
                 extras[extra_key(name, True)] = AS_NUMBER.key(value)
-        return msgspec.json.encode(extras).decode() if extras else None
+        return msgspec.json.encode(extras).decode()
 
 
 class RecordsProjection:
