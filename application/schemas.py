@@ -5,7 +5,6 @@ or a union at the root.
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -43,11 +42,15 @@ def output_schema(success: Any, refusal: Any, *, fences_text: bool = True) -> Sc
 
 
 def _outline(schema: Schema, levels: int) -> Schema:
-    """Spells out only so many levels of objects, since every chat pays for the tool list."""
+    """Spells out the answer and the items that it lists, and no more: every chat pays for it."""
     properties = schema.get("properties")
     if properties and (not levels or "untrusted" in properties):
         return {"type": "object"}
-    inner = partial(_outline, levels=levels - bool(properties))
+
+    def inner(part: Schema) -> Schema:
+        is_one_object = properties and "properties" in part
+        return _outline(part, 0 if is_one_object else levels - bool(properties))
+
     return {key: _descend(key, value, inner) for key, value in schema.items()}
 
 
