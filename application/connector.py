@@ -141,6 +141,8 @@ class Dialect:
     """Where a call acts when nothing in it says, or why it cannot."""
     refusal: Callable[[Refusal], Any]
     refusal_type: Any
+    code_for: Callable[[str], str] = str
+    """The code with which its refusals give each of the engine's reasons."""
     connections_outlive_workspace: bool = False
     """Whether a connection goes on when its person leaves its default workspace."""
     reaches_client_accounts: bool = False
@@ -169,6 +171,10 @@ class Connector:
         default_factory=dict
     )
     """For a kind, what to add to each of its records as it is shown."""
+    derived_types: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """For a kind, the type of each field that `derived` adds, for the contract."""
+    refusal_codes: Mapping[str, str] = field(default_factory=dict)
+    """The meaning of each code that it has besides the engine's."""
     sources: Sequence[Source] = ()
     follows: Callable[[Lens], Iterable[Followed]] | None = None
     """The figures that a workspace's records follow. The outside ones are read on schedule."""

@@ -32,13 +32,17 @@ def input_schema(inputs: type[Inputs]) -> Schema:
 
 def output_schema(success: Any, refusal: Any, *, fences_text: bool = True) -> Schema:
     """Admits a refusal too, because strict clients validate those against it."""
-    choices, definitions = msgspec.json.schema_components([success, refusal], ref_template="{name}")
-    if not fences_text:
-        definitions["Untrusted"] = {"type": "string"}
-    answered, refused = (_plain(choice, definitions, is_input=False) for choice in choices)
+    answered, refused = (full_schema(each, fences_text=fences_text) for each in (success, refusal))
     # Every tool would repeat the refusal's fields, so only those that it always has are named.
     refused = {"type": "object", "required": refused["required"]}
     return {"type": "object", "anyOf": [_outline(answered, levels=2), refused]}
+
+
+def full_schema(answer: Any, *, fences_text: bool) -> Schema:
+    (schema,), definitions = msgspec.json.schema_components([answer], ref_template="{name}")
+    if not fences_text:
+        definitions["Untrusted"] = {"type": "string"}
+    return _plain(schema, definitions, is_input=False)
 
 
 def _outline(schema: Schema, levels: int) -> Schema:

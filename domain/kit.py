@@ -42,6 +42,7 @@ from countermand.domain.changes.fields import (
     Withheld,
     as_number,
 )
+from countermand.domain.changes.footprints import IRREVERSIBLY, creating, editing, removing
 from countermand.domain.changes.importing.columns import Headings, Vocabulary
 from countermand.domain.changes.importing.draft import ImportDraft
 from countermand.domain.changes.importing.importer import Importer
@@ -86,6 +87,7 @@ __all__ = [
     "CUSTOM_FIELD",
     "GA4",
     "HOUR",
+    "IRREVERSIBLY",
     "MAX_LINE_LENGTH",
     "MINUTE",
     "NO_SOURCE",
@@ -169,7 +171,9 @@ __all__ = [
     "conditions_of",
     "counted",
     "creates",
+    "creating",
     "defines_custom_fields",
+    "editing",
     "fence",
     "imports",
     "invalid",
@@ -183,6 +187,7 @@ __all__ = [
     "quoted",
     "record_by_id",
     "refused",
+    "removing",
     "runaway_thresholds",
     "shorten",
     "stored_field",

@@ -36,6 +36,35 @@ class Reason(StrEnum):
     TOOL_FAILED = auto()
 
 
+MEANINGS = {
+    Reason.WORKSPACE_REQUIRED: "No workspace was named, and the connection has no default.",
+    Reason.WORKSPACE_NOT_FOUND: "The workspace is not one of the person's.",
+    Reason.WORKSPACE_LOCKED: "The workspace is locked.",
+    Reason.CONNECTOR_NOT_INCLUDED: "The workspace does not have this connector.",
+    Reason.WORKSPACE_ASSISTANTS_OFF: "An admin has switched assistants off.",
+    Reason.WORKSPACE_READ_ONLY: "The workspace lets assistants view only.",
+    Reason.CLIENT_NOT_ALLOWED: "The workspace does not allow this app.",
+    Reason.INSUFFICIENT_SCOPE: "The connection is View only.",
+    Reason.TOOLSET_NOT_GRANTED: "The connection was not given that area.",
+    Reason.PERMISSION_DENIED: "The person's role does not allow it.",
+    Reason.NO_SEAT: "The person has no seat to act from.",
+    Reason.PLAN_FEATURE: "The workspace's plan does not include it.",
+    Reason.MODULE_DISABLED: "A module that it needs is turned off.",
+    Reason.SUBSCRIPTION_INACTIVE: "The subscription is not active.",
+    Reason.PLAN_LIMIT: "The change would pass a limit of the plan.",
+    Reason.NOT_FOUND: "There is no such record, preview or change that the caller may see.",
+    Reason.AMBIGUOUS_REFERENCE: "A name has several matches, of which up to 5 are in `candidates`.",
+    Reason.INVALID_INPUT: "An input is unknown, missing, malformed or out of range.",
+    Reason.TOO_LARGE: "A read's answer would be too long.",
+    Reason.RATE_LIMITED: "A rate limit was reached. The hint says how long to wait.",
+    Reason.CONNECTION_PAUSED: "The connection is paused until its person resumes it.",
+    Reason.STALE_PREVIEW: "A record, or something else that the preview relied on, has changed.",
+    Reason.CHANGE_REFUSED: "The change clashes with what is there, its token is expired or used,"
+    " or the undo is blocked or too late.",
+    Reason.UNAVAILABLE: "The store or a service is away or busy.",
+    Reason.TOOL_FAILED: "Something went wrong in the server, whose log has the reference given.",
+}
+
 ABOUT_THE_RECORDS = frozenset(
     {Reason.NOT_FOUND, Reason.AMBIGUOUS_REFERENCE, Reason.INVALID_INPUT, Reason.CHANGE_REFUSED}
 )

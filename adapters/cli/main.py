@@ -7,6 +7,7 @@ from countermand.adapters.cli.activity import activity
 from countermand.adapters.cli.backups import backup, restore, store
 from countermand.adapters.cli.changes import change, jobs, undo
 from countermand.adapters.cli.erasing import erase
+from countermand.adapters.cli.contract import contract
 from countermand.adapters.cli.exporting import export
 from countermand.adapters.cli.importing import import_
 from countermand.adapters.cli.mail import email
@@ -25,6 +26,7 @@ from countermand.adapters.cli.workspaces import workspace
         activity,
         backup,
         change,
+        contract,
         demo,
         email,
         erase,

@@ -99,7 +99,7 @@ async def revoke(services: Services, request: AnyRequest) -> Reply:
 
 _RESOURCE = "/.well-known/oauth-protected-resource"
 _SERVER = "/.well-known/oauth-authorization-server"
-_ROUTES: list[tuple[Method, list[str], Handler]] = [
+ROUTES: list[tuple[Method, list[str], Handler]] = [
     ("GET", [_RESOURCE, f"{_RESOURCE}/mcp"], protected_resource),
     ("GET", [_SERVER, f"{_SERVER}/mcp"], authorization_server),
     ("POST", ["/oauth/register"], register),
@@ -115,9 +115,7 @@ def oauth_routes(services: Services) -> list[HTTPRouteHandler]:
 
         return serve
 
-    return [
-        route(paths, http_method=method)(serving(handler)) for method, paths, handler in _ROUTES
-    ]
+    return [route(paths, http_method=method)(serving(handler)) for method, paths, handler in ROUTES]
 
 
 async def _reply(handler: Handler, services: Services, request: AnyRequest) -> Reply:

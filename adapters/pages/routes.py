@@ -34,6 +34,7 @@ from countermand.domain.refusals import Refusal
 
 Page = Callable[[Visit], Awaitable[AnyResponse]]
 
+AUTHORIZE_PATH = "/oauth/authorize"
 _PAGES: list[tuple[Method, str, Page]] = [
     ("GET", "/", account.home),
     ("GET", "/sign-in", account.sign_in_page),
@@ -47,7 +48,7 @@ _PAGES: list[tuple[Method, str, Page]] = [
     ("POST", "/reset-password", resetting.reset),
     ("GET", "/invitation", account.invitation_page),
     ("POST", "/invitation", account.accept_invitation),
-    ("GET", "/oauth/authorize", consent.authorize),
+    ("GET", AUTHORIZE_PATH, consent.authorize),
     ("GET", "/oauth/error", consent.limited_page),
     ("GET", "/oauth/consent", consent.consent_page),
     ("POST", "/oauth/consent", consent.decide),

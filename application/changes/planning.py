@@ -27,6 +27,7 @@ from countermand.domain.changes.change import (
     stale,
 )
 from countermand.domain.changes.edits import check_within_card, with_edits
+from countermand.domain.changes.footprints import IRREVERSIBLY, beyond, touched_by
 from countermand.domain.changes.plans import AnyAction, Batch, Plan, Records
 from countermand.domain.changes.records import RecordEdited, Write, kind_of
 from countermand.domain.changes.writes import fingerprint, writes_of
@@ -78,11 +79,18 @@ def plan_action(
     skip: Collection[int] | None = None,
 ) -> Planned:
     planned = plan_with(transaction, reader, partial(action.plan, inputs), shown, skip)
+    _check_footprint(action, planned)
     if not isinstance(inputs, Rewind):
         return planned
     rewinding = plan_rewind(call, transaction, reader, inputs, partial(check_may_make, call))
     plan = replace(planned.plan, notes=[*planned.plan.notes, *rewinding.notes])
     return Planned(reader, plan, rewinding.writes, rewinding=rewinding)
+
+
+def _check_footprint(action: AnyAction, planned: Planned) -> None:
+    touched = {*touched_by(planned.writes), *(IRREVERSIBLY if planned.plan.irreversible else ())}
+    if action.touches is not None and (undeclared := beyond(action.touches, touched)):
+        raise ValueError(f"{action.name} does what its `touches` do not say: {undeclared[0]}.")
 
 
 def plan_with(

@@ -3,7 +3,7 @@
 from countermand.application.gps.conventions import DIALECT, RATES
 from countermand.application.gps.lists import LIST_TOOLS
 from countermand.application.gps.meeting_brief import BRIEF
-from countermand.application.gps.objectives import followed_figures, lateness, standing
+from countermand.application.gps.objectives import STANDING_TYPES, followed_figures, lateness, standing
 from countermand.application.gps.org_chart import CHART
 from countermand.application.gps.organizations import ORGANIZATION_TOOLS
 from countermand.application.gps.previewed_tools import PREVIEWED_TOOLS
@@ -44,6 +44,7 @@ GPS = Connector(
     rates=RATES,
     derived={OBJECTIVE.name: standing, ACTION.name: lateness},
     follows=followed_figures,
+    derived_types={OBJECTIVE.name: STANDING_TYPES, ACTION.name: {"overdue": bool}},
     sample_data=sample_data,
     port_offset=1,
 )

@@ -1,17 +1,23 @@
 """What is derived as GPS's records are shown: a synced value, the pace, and what is overdue."""
 
 from collections.abc import Collection
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
 from countermand.application.gps.conventions import in_our_words
 from countermand.application.kit import Call, Condition, Followed, Lens, Selection, latest_of
 from countermand.domain.gps.kinds import OBJECTIVE, window
-from countermand.domain.gps.pace import Status, pace_of
 from countermand.domain.kit import Question, Record, Values, as_number
+from countermand.domain.gps.pace import Pace, Status, pace_of
 
 UNFINISHED = Condition("status", "any_of", ["open", "in_progress"])
+STANDING_TYPES = {
+    "current_value": float | None,
+    "synced_at": datetime,
+    **Pace.__annotations__,
+    **dict.fromkeys(("sync_problem", "sync_leaves_out"), str),
+}
 
 
 def today(call: Call) -> date:

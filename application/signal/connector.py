@@ -1,6 +1,6 @@
 """Signal, the CRM connector."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 from countermand.application.kit import Call, Condition, Lens, standard_connector
 from countermand.application.signal.analytics import WEBSITE_REPORT
@@ -9,7 +9,7 @@ from countermand.application.signal.deals import LIST_DEALS, PIPELINE_TOTALS, WO
 from countermand.application.signal.prompts import PROMPTS
 from countermand.application.signal.spark import look_up_companies
 from countermand.application.signal.widgets import WIDGETS
-from countermand.domain.kit import CUSTOM_FIELD, Record, fence, imports
+from countermand.domain.kit import CUSTOM_FIELD, Record, Untrusted, fence, imports
 from countermand.domain.signal.actions import ACTIONS, first_pipeline
 from countermand.domain.signal.call_offs import CALL_OFF
 from countermand.domain.signal.importers import IMPORTERS
@@ -17,7 +17,13 @@ from countermand.domain.signal.kinds import ACTIVITY, ARCHIVABLE, AREAS, COMPANY
 from countermand.domain.signal.reports import REPORT
 from countermand.domain.signal.sample import sample_data
 from countermand.domain.signal.spark import PROSPECT_SPARK
-from countermand.domain.signal.stages import PIPELINE, STAGE, in_order
+from countermand.domain.signal.stages import PIPELINE, STAGE, Status, in_order
+
+
+class _ShownStage(TypedDict):
+    id: str
+    name: Untrusted
+    status: Status
 
 
 def _with_stages(call: Call, lens: Lens, pipeline: Record) -> dict[str, Any]:
@@ -41,6 +47,8 @@ SIGNAL = standard_connector(
     shortcuts=("owner", "account"),
     on_timelines=[NOTE, ACTIVITY, TASK],
     derived={PIPELINE.name: _with_stages},
+    derived_types={PIPELINE.name: {"stages": list[_ShownStage]}},
+    refusal_codes={"already_invoiced": "The call-off already has an invoice number."},
     sources=[WON_DEALS],
     look_ups={PROSPECT_SPARK.name: look_up_companies},
     areas=AREAS,

@@ -50,4 +50,5 @@ STANDARD_DIALECT = Dialect(
     default_workspace=_default_workspace,
     refusal=_refused,
     refusal_type=Problem,
+    code_for=code_for,
 )

@@ -5,9 +5,10 @@ Every value is stored as a string, so the log holds no float and nothing to lose
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from datetime import date
 from decimal import Decimal
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NotRequired, TypedDict
 
 import pydantic
 
@@ -15,7 +16,7 @@ from countermand.domain import inputs
 from countermand.domain.changes.money import Money
 from countermand.domain.changes.records import Record, Values, is_id, kind_of
 from countermand.domain.refusals import invalid
-from countermand.domain.text import fence, match_key
+from countermand.domain.text import Untrusted, fence, match_key
 
 if TYPE_CHECKING:
     from countermand.domain.changes.plans import Records
@@ -24,6 +25,11 @@ Linked = Mapping[str, Record]
 """The referenced records that the reader may see, by id."""
 
 NUMBER_SCALE = 10**inputs.DECIMAL_PLACES
+
+
+class Link(TypedDict):
+    id: str
+    name: NotRequired[Untrusted]
 
 
 def as_number(value: Decimal) -> int | float:
@@ -50,6 +56,8 @@ class Field:
 
     accepts: ClassVar[Any] = inputs.Line
     written_by_people: ClassVar[bool] = False
+    shown_as: ClassVar[Any] = None
+    """The type of what `show` gives, if that is not text."""
     numeric: ClassVar[bool] = False
     clearable: ClassVar[bool] = True
 
@@ -78,6 +86,10 @@ class Field:
     def put(self, answer: dict[str, Any], stored: str, linked: Linked) -> None:
         """Adds the field to an answer."""
         answer[self.public_name] = self.show(stored, linked)
+
+    def output_types(self) -> dict[str, Any]:
+        """The type of each of its `outputs`, for the contract."""
+        return {self.public_name: self.shown_as or (Untrusted if self.written_by_people else str)}
 
     def as_text(self, stored: str, linked: Linked) -> str:
         return stored
@@ -129,6 +141,9 @@ class Withheld(Field):
     def put(self, answer: dict[str, Any], stored: str, linked: Linked) -> None:
         pass
 
+    def output_types(self) -> dict[str, Any]:
+        return {}
+
     def as_text(self, stored: str, linked: Linked) -> str:
         return self.show(stored, linked)
 
@@ -153,6 +168,7 @@ class Identifier(Field):
 @dataclass(frozen=True)
 class Day(Field):
     accepts = inputs.IsoDay
+    shown_as = date
 
 
 @dataclass(frozen=True)
@@ -161,6 +177,8 @@ class Flag(Field):
 
     _: KW_ONLY
     settable: bool = False
+
+    shown_as = bool
 
     def show(self, stored: str, linked: Linked) -> bool:
         return True
@@ -178,6 +196,9 @@ class Choice(Field):
         options = Literal[self.options]  # type: ignore[name-defined]
         return {self.name: Annotated[options, pydantic.Field(description=self.description)]}
 
+    def output_types(self) -> dict[str, Any]:
+        return {self.name: Literal[self.options]}
+
     def default(self, records: "Records") -> str:
         return self.options[0]
 
@@ -185,6 +206,7 @@ class Choice(Field):
 @dataclass(frozen=True)
 class Number(Field):
     accepts = inputs.Figure
+    shown_as = float
     numeric = True
 
     def show(self, stored: str, linked: Linked) -> Any:
@@ -218,6 +240,9 @@ class Amount(Number):
     def put(self, answer: dict[str, Any], stored: str, linked: Linked) -> None:
         answer[self.name], answer["currency"] = self.cells(stored, linked)
 
+    def output_types(self) -> dict[str, Any]:
+        return dict.fromkeys(self.columns, str)
+
     @property
     def columns(self) -> tuple[str, ...]:
         return self.name, "currency"
@@ -235,6 +260,8 @@ class Reference(Field):
 
     _: KW_ONLY
     to: str
+
+    shown_as: ClassVar[Any] = Link
 
     def take(self, given: Mapping[str, Any], current: str | None, records: "Records") -> str | None:
         if self.name not in given:
@@ -269,6 +296,7 @@ class References(Reference):
     """Several records of one kind, set as a whole."""
 
     accepts = inputs.Nested[Annotated[list[inputs.Line], pydantic.Field(max_length=50)]]
+    shown_as = list[Link]
 
     def take(self, given: Mapping[str, Any], current: str | None, records: "Records") -> str | None:
         ids = (records.get(records.kinds[self.to], one).id for one in given.get(self.name, ()))

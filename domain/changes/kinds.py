@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from datetime import datetime
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 import pydantic
 
@@ -23,7 +24,7 @@ from countermand.domain.changes.fields import (
 from countermand.domain.changes.migrations import Migration
 from countermand.domain.changes.records import Record
 from countermand.domain.inputs import Line
-from countermand.domain.text import fence, match_key, shorten
+from countermand.domain.text import Untrusted, fence, match_key, shorten
 
 CUSTOM_PREFIX = "custom."
 TAG_PREFIX = "tag."
@@ -36,6 +37,11 @@ _TAG = Text("tags")
 CustomName = Annotated[Line, pydantic.Field(max_length=MAX_CUSTOM_NAME_LENGTH)]
 ARCHIVED = Flag("archived")
 """A kind with this among its fields leaves archived records out of lists, totals and search."""
+
+
+class _CustomValue(TypedDict):
+    name: Untrusted
+    value: Untrusted
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +152,14 @@ class Kind:
                 ]
             shown |= {"created_at": record.created_at, "updated_at": record.updated_at}
         return shown
+
+    def output_types(self) -> dict[str, Any]:
+        """The type of all that `show` may give."""
+        types: dict[str, Any] = {"id": str, "created_at": datetime, "updated_at": datetime}
+        for field in self.fields:
+            types |= field.output_types()
+        types |= {"tags": list[Untrusted]} if self.has_tags else {}
+        return types | ({"custom_fields": list[_CustomValue]} if self.has_custom_fields else {})
 
     def label(self, record: Record, linked: Linked) -> str:
         details = ", ".join(

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from countermand.domain.access.needs import Need, PlanName
 from countermand.domain.changes.conditions import Condition, Grouping, Tally
+from countermand.domain.changes.footprints import Footprint
 from countermand.domain.changes.importing.sheets import OpenWorkbook
 from countermand.domain.changes.kinds import Kind, Kinds
 from countermand.domain.changes.records import Record, Values
@@ -170,6 +171,8 @@ class Action(Generic[InputsT]):
     _: KW_ONLY
     need: Need = Need()  # noqa: RUF009 (immutable)
     """What it takes, besides being allowed to make changes."""
+    touches: Footprint | None = None
+    """All that it may write. One that does not say may write anything, which no contract covers."""
     works_on: Sequence[Kind] = ()
     """For an action on any of several kinds. It is offered to those who can read one of them."""
     also_reads: Sequence[Kind] = ()

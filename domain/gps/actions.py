@@ -34,6 +34,7 @@ from countermand.domain.kit import (
     creates,
     invalid,
     refused,
+    removing,
     updates,
 )
 
@@ -118,6 +119,7 @@ REMOVE_EMPTY_POSITION = Action(
     "Removes a position that nobody holds and no other reports to.",
     RemoveEmptyPosition,
     remove_empty_position,
+    touches=removing(POSITION),
     need=ORG_CHART,
 )
 CREATE_ACTIONS = batch_of(

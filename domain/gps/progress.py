@@ -21,6 +21,8 @@ from countermand.domain.kit import (
     Prose,
     Record,
     Records,
+    creating,
+    editing,
     invalid,
     refused,
 )
@@ -100,7 +102,12 @@ RECORD_PROGRESS = Action(
     "Records a check-in: sets an objective's current value, or adds to it.",
     Progress,
     record_progress,
+    touches=creating(CHECK_IN) | editing(OBJECTIVE, fields=["current_value"]),
 )
 RECORD_PROGRESS_BATCH = Action(
-    "record_progress_batch", "Records check-ins, in order.", ProgressBatch, record_progress_batch
+    "record_progress_batch",
+    "Records check-ins, in order.",
+    ProgressBatch,
+    record_progress_batch,
+    touches=RECORD_PROGRESS.touches,
 )

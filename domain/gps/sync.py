@@ -25,6 +25,7 @@ from countermand.domain.kit import (
     Records,
     Refusal,
     Values,
+    editing,
     invalid,
 )
 
@@ -101,4 +102,5 @@ SET_OBJECTIVE_SYNC = Action(
     "Makes an objective's current value follow a source, or stop following it.",
     ObjectiveSync,
     set_objective_sync,
+    touches=editing(OBJECTIVE, fields=["sync_*"]),
 )

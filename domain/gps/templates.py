@@ -18,6 +18,7 @@ from countermand.domain.kit import (
     Line,
     Plan,
     Records,
+    creating,
     invalid,
     new_record,
 )
@@ -152,5 +153,6 @@ APPLY_TEMPLATE = Action(
     "Adds a template's goals, objectives and first actions to the plan.",
     ApplyTemplate,
     apply_template,
+    touches=creating(GOAL, OBJECTIVE, ACTION),
     need=STRATEGY,
 )

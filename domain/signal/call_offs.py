@@ -25,6 +25,7 @@ from countermand.domain.kit import (
     Refusal,
     Text,
     creates,
+    editing,
     updates,
 )
 from countermand.domain.signal.kinds import DEAL_REFERENCE, EXTERNAL_ID, today
@@ -84,6 +85,7 @@ CALL_OFF_ACTIONS: list[AnyAction] = [
         "Record a call-off's invoice number. It sends no invoice.",
         InvoiceCallOff,
         invoice_call_off,
+        touches=editing(CALL_OFF, fields=["invoice_number"]),
         need=PROPERTY,
     ),
 ]

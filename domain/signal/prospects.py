@@ -14,6 +14,8 @@ from countermand.domain.kit import (
     Plan,
     Record,
     Records,
+    creating,
+    editing,
     invalid,
     new_record,
     refused,
@@ -91,6 +93,7 @@ CONVERT_PROSPECT = Action(
     "Turn a prospect into an account, a contact and a deal, using those that already exist.",
     ConvertProspect,
     convert_prospect,
+    touches=creating(ACCOUNT, CONTACT, DEAL) | editing(PROSPECT, fields=["status", "converted_to"]),
     need=PROSPECTS,
     also_reads=[ACCOUNT],
 )

@@ -22,6 +22,7 @@ from countermand.domain.kit import (
     Plan,
     Records,
     Text,
+    creating,
     invalid,
 )
 from countermand.domain.signal.kinds import DEAL
@@ -38,6 +39,8 @@ class Results(Field):
 
     _: KW_ONLY
     settable: bool = False
+
+    shown_as = dict[str, Any]
 
     def show(self, stored: str, linked: Linked) -> Any:
         return msgspec.json.decode(stored)
@@ -102,6 +105,7 @@ CREATE_SALES_REPORT = Action(
     "Work out a sales report in the background. Fetch the change for its results.",
     SalesReport,
     plan_report,
+    touches=creating(REPORT),
     need=replace(DEALS, plan="drive"),
     background="always",
     finish=work_out_report,

@@ -25,6 +25,7 @@ from countermand.domain.kit import (
     Records,
     Whole,
     combined,
+    creating,
     invalid,
     match_key,
     new_record,
@@ -195,4 +196,5 @@ PROSPECT_SPARK = Action[Any](
     also_reads=[ACCOUNT],
     background="always",
     looked_up=SparkAndFinds,
+    touches=creating(PROSPECT),
 )

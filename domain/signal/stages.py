@@ -148,6 +148,9 @@ class StageField(Reference):
         answer["stage"] = self.show(stored, linked)
         answer["status"], answer["pipeline_id"] = stage["status"], stage["pipeline"]
 
+    def output_types(self) -> dict[str, Any]:
+        return super().output_types() | {"status": Status, "pipeline_id": str}
+
     @property
     def columns(self) -> tuple[str, ...]:
         return "stage", "status"

@@ -8,6 +8,7 @@ from pydantic import Field, create_model
 
 from countermand.domain.changes.actions.editing import edit_of, setting_inputs
 from countermand.domain.changes.conditions import Condition
+from countermand.domain.changes.footprints import editing
 from countermand.domain.changes.kinds import ARCHIVED, Kind
 from countermand.domain.changes.plans import Action, Edit, Plan, Records
 from countermand.domain.changes.records import Record
@@ -79,7 +80,15 @@ def bulk_updates(kinds: Sequence[Kind]) -> Action[Any]:
     description = (
         f"Change all the records that pass some filters, up to {MAX_BULK_RECORDS:,}, as one change."
     )
-    return Action("bulk_update", description, inputs, plan, works_on=kinds, is_separable=True)
+    return Action(
+        "bulk_update",
+        description,
+        inputs,
+        plan,
+        works_on=kinds,
+        is_separable=True,
+        touches=editing(),
+    )
 
 
 def check_size(count: int, hint: str) -> None:

@@ -9,7 +9,8 @@ from countermand.domain.access.needs import Need
 from countermand.domain.changes.actions.bulk import all_matching, one_of
 from countermand.domain.changes.conditions import Condition
 from countermand.domain.changes.customs import CUSTOM_FIELD, CustomType, conformed, definitions
-from countermand.domain.changes.kinds import CustomName, Kind, custom_field
+from countermand.domain.changes.footprints import creating, editing
+from countermand.domain.changes.kinds import CUSTOM_PREFIX, CustomName, Kind, custom_field
 from countermand.domain.changes.plans import Action, Create, Edit, Plan, Records
 from countermand.domain.changes.records import Record
 from countermand.domain.inputs import Inputs, Line, Nested
@@ -60,7 +61,15 @@ def defines_custom_fields(kinds: Sequence[Kind]) -> Action[Any]:
         "Give a custom field a type, or change it. Values that records already have must fit."
     )
     return Action(
-        "define_custom_field", description, inputs, plan, need=Need(admin=True), works_on=kinds
+        "define_custom_field",
+        description,
+        inputs,
+        plan,
+        need=Need(admin=True),
+        works_on=kinds,
+        touches=creating(CUSTOM_FIELD)
+        | editing(CUSTOM_FIELD)
+        | editing(fields=[f"{CUSTOM_PREFIX}*"]),
     )
 
 

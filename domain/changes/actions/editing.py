@@ -11,6 +11,7 @@ from countermand.domain.access.needs import Need
 from countermand.domain.changes.batches import MAX_ITEMS
 from countermand.domain.changes.customs import custom_value, definitions
 from countermand.domain.changes.fields import Field
+from countermand.domain.changes.footprints import creating, editing
 from countermand.domain.changes.kinds import CustomName, Kind, custom_field, tag_field
 from countermand.domain.changes.plans import Action, AnyAction, Batch, Create, Edit, Plan, Records
 from countermand.domain.changes.records import Record
@@ -55,7 +56,9 @@ def creates(kind: Kind, description: str, *, need: Need | None = None) -> Action
         _inputs_of(kind, fields) | ({"tags": Tags} if kind.has_tags else {}),
         required,
     )
-    return Action(model.__name__, description, model, plan, need=need or kind.need)
+    return Action(
+        model.__name__, description, model, plan, need=need or kind.need, touches=creating(kind)
+    )
 
 
 def updates(
@@ -73,7 +76,9 @@ def updates(
     model = _model(
         f"update_{kind.name}", {kind.name: subject} | _setting_types(kind, only), {kind.name}
     )
-    return Action(model.__name__, description, model, plan, need=need or kind.need)
+    return Action(
+        model.__name__, description, model, plan, need=need or kind.need, touches=editing(kind)
+    )
 
 
 def setting_inputs(kind: Kind) -> type[Inputs]:
@@ -108,6 +113,7 @@ def batch_of(action: AnyAction, name: str, description: str) -> Action[Inputs]:
         plan,
         need=action.need,
         emails=action.emails,
+        touches=action.touches,
     )
 
 

@@ -6,11 +6,15 @@ from typing import Any
 from pydantic import Field
 
 from countermand.domain.changes.actions.editing import Tags
-from countermand.domain.changes.kinds import ARCHIVED, Kind, tag_field
+from countermand.domain.changes.footprints import editing
+from countermand.domain.changes.kinds import ARCHIVED, TAG_PREFIX, Kind, tag_field
 from countermand.domain.changes.plans import Action, Edit, Plan, Records
 from countermand.domain.changes.records import Record, is_id, kind_of
 from countermand.domain.inputs import Inputs, Line
 from countermand.domain.refusals import invalid, not_found
+
+_ARCHIVING = editing(fields=[ARCHIVED.name])
+_TAGGING = editing(fields=[f"{TAG_PREFIX}*"])
 
 
 class _OnRecord(Inputs):
@@ -54,6 +58,7 @@ def archives_and_restores(kinds: Sequence[Kind]) -> list[Action[Any]]:
             "Hide a record from lists, totals and search. Its links stay.",
             _OnRecord,
             setting("true"),
+            touches=_ARCHIVING,
             works_on=kinds,
         ),
         Action(
@@ -61,6 +66,7 @@ def archives_and_restores(kinds: Sequence[Kind]) -> list[Action[Any]]:
             "Bring an archived record back.",
             _OnRecord,
             setting(None),
+            touches=_ARCHIVING,
             works_on=kinds,
         ),
     ]
@@ -83,12 +89,20 @@ def tags_and_untags(kinds: Sequence[Kind]) -> list[Action[Any]]:
         return Plan([Edit(record, dict.fromkeys(map(tag_field, inputs.tags)))])
 
     return [
-        Action("add_tags", "Add tags to a record. Its others stay.", _Tagging, add, works_on=kinds),
+        Action(
+            "add_tags",
+            "Add tags to a record. Its others stay.",
+            _Tagging,
+            add,
+            touches=_TAGGING,
+            works_on=kinds,
+        ),
         Action(
             "remove_tags",
             "Take tags off a record. Its others stay.",
             _Tagging,
             remove,
+            touches=_TAGGING,
             works_on=kinds,
         ),
     ]

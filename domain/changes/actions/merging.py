@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import Field, create_model
 
 from countermand.domain.changes.actions.bulk import check_size, one_of
+from countermand.domain.changes.footprints import editing, removing
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.plans import Action, Edit, Plan, Records, Remove
 from countermand.domain.changes.records import Record
@@ -46,7 +47,9 @@ def merges(kinds: Sequence[Kind]) -> Action[Any]:
     description = (
         "Merge a duplicate into a record: it fills the gaps, and what referred to it moves over."
     )
-    return Action(MERGE_RECORDS, description, inputs, plan, works_on=kinds)
+    return Action(
+        MERGE_RECORDS, description, inputs, plan, works_on=kinds, touches=editing() | removing()
+    )
 
 
 def _repointed(referrer: Record, old: str, new: str, records: Records) -> dict[str, str | None]:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pydantic import Field
 
 from countermand.domain.changes.change import UNDO_WINDOW
+from countermand.domain.changes.footprints import creating, editing, removing
 from countermand.domain.changes.plans import Action, Plan, Records
 from countermand.domain.inputs import Inputs, Instant, Line
 from countermand.domain.refusals import invalid
@@ -58,4 +59,5 @@ REWIND = Action(
     " `rewind.leftovers` says what cannot go back and why.",
     Rewind,
     _plan,
+    touches=creating() | editing() | removing(),
 )

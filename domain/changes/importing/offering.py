@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, create_model
 
 from countermand.domain.access.needs import Need
 from countermand.domain.changes.actions.bulk import one_of
+from countermand.domain.changes.footprints import creating, editing
 from countermand.domain.changes.importing.files import Layout, Reading, read_file
 from countermand.domain.changes.importing.importer import Importer
 from countermand.domain.changes.importing.sheets import OpenWorkbook
@@ -71,6 +72,7 @@ def imports(importers: Sequence[Importer]) -> Action[Any]:
         need=Need(admin=True),
         background="if_large",
         is_separable=True,
+        touches=creating() | editing(),
         works_on=kinds,
         intake=Intake(read, ImportOfKind),
     )

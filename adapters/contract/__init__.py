@@ -1,0 +1,1 @@
+"""Reading a contract off a connector, and writing it down."""
