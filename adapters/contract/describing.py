@@ -65,6 +65,7 @@ def _action(action: AnyAction) -> Item:
         "works_on": sorted(kind.name for kind in action.works_on) or None,
         "changes": None if touches is None else sorted(touches - IRREVERSIBLY),
         "undo_days": 0 if touches and touches >= IRREVERSIBLY else UNDO_WINDOW.days,
+        "emails": action.emails or None,
         "background": action.background,
     }
     return Item("", action.description, _given(facts), fields_of(input_schema(action.inputs)))
@@ -73,7 +74,7 @@ def _action(action: AnyAction) -> Item:
 def _record(kind: Kind, connector: Connector) -> Item:
     """Tools' own schemas leave a record's fields open, since they follow from its kind."""
     typed_dict: Any = TypedDict
-    shown = kind.output_types() | dict(connector.derived_types.get(kind.name, {}))
+    shown = kind.output_types() | {"url": str} | dict(connector.derived_types.get(kind.name, {}))
     outputs = _outputs(
         typed_dict(kind.name, {n: NotRequired[t] for n, t in shown.items()}), connector
     )

@@ -34,7 +34,7 @@ class Files:
 
     def recorded(self) -> Contract:
         if not self.snapshot.exists():
-            hint = f"Restore it. For a new connector, run `countermand contract init {self.connector}`."
+            hint = "Restore it. For a new connector, see `countermand contract init`."
             raise invalid(str(self.snapshot), "is missing", hint)
         return self._decoded(self.snapshot.read_bytes())
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from countermand.application.connector import Connector
-from countermand.domain.contract.items import Contract, Fields, Item, Shape, name_of, sort_of
+from countermand.domain.contract.items import Contract, Fields, Item, Shape, name_of, parent_of, sort_of
 
 _HINTS = {
     "destructiveHint": "destructive",
@@ -135,11 +135,11 @@ def _type(shape: Shape) -> str:
     if "enum" in shape:
         return f"one of {_coded(shape['enum'])}"
     bounds = (words.format(shape[key]) for key, words in _BOUNDS.items() if key in shape)
-    return ", ".join([shape.get("format", shape["type"]), *bounds])
+    return ", ".join([str(shape.get("format", shape["type"])), *bounds])
 
 
 def _fields(fields: Fields) -> str:
-    return _coded(path for path in fields if path.isidentifier())
+    return _coded([path for path in fields if not parent_of(path)])
 
 
 def _coded(names: Iterable[object]) -> str:

@@ -3,7 +3,12 @@
 from countermand.application.gps.conventions import DIALECT, RATES
 from countermand.application.gps.lists import LIST_TOOLS
 from countermand.application.gps.meeting_brief import BRIEF
-from countermand.application.gps.objectives import STANDING_TYPES, followed_figures, lateness, standing
+from countermand.application.gps.objectives import (
+    STANDING_TYPES,
+    followed_figures,
+    lateness,
+    standing,
+)
 from countermand.application.gps.org_chart import CHART
 from countermand.application.gps.organizations import ORGANIZATION_TOOLS
 from countermand.application.gps.previewed_tools import PREVIEWED_TOOLS

@@ -8,8 +8,8 @@ from typing import Any
 from countermand.application.gps.conventions import in_our_words
 from countermand.application.kit import Call, Condition, Followed, Lens, Selection, latest_of
 from countermand.domain.gps.kinds import OBJECTIVE, window
-from countermand.domain.kit import Question, Record, Values, as_number
 from countermand.domain.gps.pace import Pace, Status, pace_of
+from countermand.domain.kit import Question, Record, Values, as_number
 
 UNFINISHED = Condition("status", "any_of", ["open", "in_progress"])
 STANDING_TYPES = {

@@ -48,7 +48,12 @@ SIGNAL = standard_connector(
     on_timelines=[NOTE, ACTIVITY, TASK],
     derived={PIPELINE.name: _with_stages},
     derived_types={PIPELINE.name: {"stages": list[_ShownStage]}},
-    refusal_codes={"already_invoiced": "The call-off already has an invoice number."},
+    refusal_codes={
+        "already_invoiced": "The call-off already has an invoice number.",
+        "ga4_not_connected": "Google Analytics is not connected.",
+        "ga4_reconnect_needed": "Google no longer accepts the workspace's key.",
+        "ga4_quota": "The Google Analytics property's quota is spent.",
+    },
     sources=[WON_DEALS],
     look_ups={PROSPECT_SPARK.name: look_up_companies},
     areas=AREAS,

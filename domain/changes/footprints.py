@@ -36,7 +36,8 @@ def touched_by(writes: Iterable[Write]) -> Iterator[str]:
         if isinstance(write, RecordEdited):
             yield from (f"edit {write.record.kind}.{field}" for field in write.before)
         else:
-            yield f"{'create' if isinstance(write, RecordCreated) else 'remove'} {write.record.kind}"
+            verb = "create" if isinstance(write, RecordCreated) else "remove"
+            yield f"{verb} {write.record.kind}"
 
 
 def _names(kinds: Collection[Kind]) -> list[str]:

@@ -1,4 +1,4 @@
-"""A contract as data: each item that clients can come to rely on, with all that is promised of it."""
+"""A contract as data: each item that clients can come to rely on, and what it promises."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
