@@ -5,7 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from countermand.application.connector import Connector
-from countermand.domain.contract.items import Contract, Fields, Item, Shape, name_of, parent_of, sort_of
+from countermand.domain.contract.items import (
+    Contract,
+    Fields,
+    Item,
+    Shape,
+    name_of,
+    parent_of,
+    sort_of,
+)
 
 _HINTS = {
     "destructiveHint": "destructive",
@@ -33,7 +41,8 @@ def reference_of(connector: Connector, contract: Contract) -> str:
     actions = each("action") if "preview_change" in tools else {}
     blocks = [
         f"# {connector.title} reference",
-        "`countermand contract update` writes this page from the connector's registries.",
+        "`countermand contract update` writes this page from the connector's registries."
+        " In what a change may do, `*` stands for any kind or field.",
         *_sections("Tools", tools, (_tool(t, each("action").get(n)) for n, t in tools.items())),
         *_sections("Change actions", actions, map(_action, actions.values())),
         *_listing("Records", ["Kind", "Fields"], each("record"), lambda r: [_fields(r.outputs)]),

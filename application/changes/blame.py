@@ -21,7 +21,7 @@ def blame(
     what: str,
     fields: Iterable[str],
     culprit: Recorded,
-    view: View,
+    who: str,
     records: Records,
 ) -> str:
     """One sentence, which quotes people's text."""
@@ -29,6 +29,6 @@ def blame(
     named = f'"{record.name}"' if record and records.can_see(record) else record_id
     listed = ", ".join(map(records.kinds[kind_of(record_id)].public_name, fields))
     return (
-        f"{named} {what}{f' ({listed})' if listed else ''} by {name_of(culprit.actor, view)}"
+        f"{named} {what}{f' ({listed})' if listed else ''} by {who}"
         f" through {culprit.actor.app}, at {culprit.at:%Y-%m-%d %H:%M} UTC."
     )

@@ -1,6 +1,8 @@
 """Finding what stands in the way of an undo, and who did it."""
 
-from countermand.application.changes.blame import blame
+from functools import cache, partial
+
+from countermand.application.changes.blame import blame, name_of
 from countermand.application.ports import View
 from countermand.domain.changes import change as changes
 from countermand.domain.changes.change import ChangeApplied, ChangeQueued
@@ -17,6 +19,7 @@ class Culprits:
     def __init__(self, view: View, records: Records) -> None:
         self._view = view
         self._records = records
+        self._name_of = cache(partial(name_of, view=view))
         self._made: dict[str, Recorded] = {}
         self._adders: dict[tuple[str, str], Recorded] = {}
         self.absolved: set[str] = set()
@@ -39,7 +42,12 @@ class Culprits:
             f"Nothing was undone, because {blocked.record_id} {blocked.what} afterwards.",
             f"Undo {change} first, or preview a new change." if can_go else "Preview a new change.",
             detail=blame(
-                blocked.record_id, blocked.what, blocked.fields, culprit, self._view, self._records
+                blocked.record_id,
+                blocked.what,
+                blocked.fields,
+                culprit,
+                self._name_of(culprit.actor),
+                self._records,
             ),
         )
 

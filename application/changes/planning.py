@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from countermand.application.changes.blame import blame
+from countermand.application.changes.blame import blame, name_of
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.reader import Reader
 from countermand.application.changes.rewinding import Rewinding, plan_rewind
@@ -222,4 +222,5 @@ def check_versions(transaction: Transaction, reader: Reader, versions: Mapping[s
             (last,) = transaction.view.log.latest([record_id])
             what = "was changed" if record_id in current else "was removed"
             fields = last.event.before if isinstance(last.event, RecordEdited) else ()
-            raise stale(record_id, blame(record_id, what, fields, last, transaction.view, reader))
+            who = name_of(last.actor, transaction.view)
+            raise stale(record_id, blame(record_id, what, fields, last, who, reader))

@@ -136,7 +136,7 @@ class _Tally:
         assert change.applied is not None
         left: dict[str, list[str]] = {}
         for each in held:
-            why = self._why(each.cause)
+            why = self._why(each.cause, each.writes)
             is_all = len(each.writes) == len(writes) > 1
             for listed in [None] if is_all else each.writes:
                 self.leave(change, why, listed)
@@ -153,9 +153,15 @@ class _Tally:
         if not left:
             self._culprits.absolved.add(change.id)
 
-    def _why(self, cause: Blocked | Refusal) -> str:
+    def _why(self, cause: Blocked | Refusal, writes: Sequence[Write]) -> str:
         if isinstance(cause, Blocked):
-            return self._culprits.refusal(cause).detail or ""
+            why = self._culprits.refusal(cause).detail or ""
+            # The leftover names its own record, so an id would only be in the reader's way.
+            return (
+                why.replace(f"refer to {writes[0].record.id}", "refer to it")
+                if len(writes) == 1
+                else why
+            )
         return cause.message
 
     def _named(self, write: Write) -> dict[str, Any]:

@@ -44,6 +44,17 @@ def test_an_impure_plan_and_an_empty_example_are_caught(tmp_path):
             box.check_laws("write")
 
 
+def test_a_rewind_leaves_an_irreversible_change_and_lists_it(tmp_path):
+    connector = notes_with(lambda _, records: note_called("Sent", records, irreversible="Posted."))
+    with Sandbox(connector, tmp_path) as box:
+        (note,) = box.change("write").records
+
+        (leftover,) = box.change("rewind_changes").card.rewind.leftovers
+
+        assert leftover.why["untrusted"] == "This change cannot be undone, as its card said."
+        assert note in box.records()
+
+
 def test_a_field_whose_key_is_not_repeatable_fails_the_rebuild(tmp_path):
     serials = itertools.count()
 

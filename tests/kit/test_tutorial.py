@@ -7,8 +7,10 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from countermand import kit
+from countermand.adapters.cli.main import main
 from tests.support.oauth import App
 
 PAGE = Path(__file__).parents[2] / "docs" / "writing-a-connector.md"
@@ -54,6 +56,9 @@ def test_once_installed_it_is_served_with_oauth_undo_audit_and_rebuild(
 
     assistant.undo(assistant.change("mark_paid", invoice="INV-7"))
 
+    monkeypatch.chdir(world.folder)
+    for command in (["init", "invoices"], ["check"]):
+        assert "invoices" in CliRunner().invoke(main, ["contract", *command]).stdout
     assert list(world.server.sites) == ["signal", "gps", "invoices"]
     world.command("projections", "rebuild")
     assert (

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from countermand.application.changes import rewinding, window
+from countermand.application.changes import applying, rewinding, window
 from countermand.domain.access.connections import App
 from tests.rewind.stories import by_hand, change
 from tests.support.assistant import at_once, text
@@ -103,6 +103,34 @@ def test_what_cannot_be_taken_back_is_listed(world, assistant):
     card = assistant.preview("rewind_changes", since=start.isoformat())["card"]
     assert "more than 7 days old" in text(card["rewind"]["leftovers"][-1]["why"])
     assert "more than 7 days old" in text(card["notes"][1])
+
+
+def test_a_guard_a_hidden_record_and_a_running_job_each_leave_their_own(world):
+    world.configure(modules={"signal.property": True})
+    member = world.new_member("Morgan", sees="own")
+    assistant = world.connect(member)
+    kept, taken = (assistant.create("deal", name=name) for name in ("Kept", "Taken"))
+    call_off = assistant.create("call_off", name="Plot", deal=kept, amount=1)
+    world.clock.advance(seconds=1)
+    since = world.clock.now.isoformat()
+    assistant.change("update_call_off", call_off=call_off, amount=2)
+    assistant.change("update_deal", deal=taken, amount=2)
+    world.edit_by_hand("invoice_call_off", call_off=call_off, invoice_number="7")
+    world.edit_by_hand("update_deal", deal=taken, name="Secret", owner="Avery Admin")
+    call = by_hand(world, member)
+    report = world.run(
+        applying.preview(call, call.connector.action_named["create_sales_report"], {})
+    )
+    world.run(applying.apply(call, report.token, claims_job=True))
+
+    card = assistant.preview("rewind_changes", person="me", since=since)["card"]
+
+    assert {left["action"]: text(left["why"]) for left in card["rewind"]["leftovers"]} == {
+        "update_call_off": f"{call_off} already has an invoice number.",
+        "update_deal": "There is no such deal.",
+        "create_sales_report": "It is still being applied. Undo it once it has finished.",
+    }
+    assert (card["changes"], "Secret" in str(card)) == ([], False)
 
 
 def test_it_covers_only_who_and_when_was_asked(world, assistant):

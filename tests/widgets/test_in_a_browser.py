@@ -307,3 +307,17 @@ def test_the_page_follows_the_hosts_theme_and_offers_only_what_the_host_can_do(h
     expect(body).to_have_css("background-color", "rgb(1, 2, 3)")
     height = body.evaluate("body => Math.ceil(body.getBoundingClientRect().height)")
     expect(host.page.locator("iframe")).to_have_css("height", f"{height}px")
+
+
+def test_a_rewinds_card_says_what_stays(host, demo_world):
+    signal = demo_world.connect()
+    deal = signal.create("deal", name=MARKUP)
+    edit = signal.change("update_deal", deal=deal, amount=5)
+    demo_world.edit_by_hand("update_deal", deal=deal, product="Saw")
+
+    preview(host, signal, "rewind_changes")
+    host.shows(f'What stays, and why{MARKUP} "{MARKUP}" was changed (product) by the operator')
+    host.press("Apply")
+
+    host.draw(signal, "fetch", id=edit["change_id"])
+    host.shows("Rewound")

@@ -52,6 +52,18 @@ function countOf({ operation, kind, count, totals, totals_before: before }) {
 
 const namesOf = ({ fields }) => [...new Set(fields.map(nameOfRow))].join(", ");
 
+/** What a rewind leaves, and why. */
+function leftoversOf({ leftovers, leftovers_not_shown: more }) {
+  const row = ({ record, summary, why }) =>
+    h("li", h("strong", record ? valueOf(record) : summary), " ", h("bdi", why));
+  return h(
+    "details",
+    { open: leftovers.length <= RECORDS_OPEN && "" },
+    h("summary", icon("next"), h("strong", "What stays, and why")),
+    h("ul.notes", leftovers.map(row), more && h("li", `And ${number(more)} more.`)),
+  );
+}
+
 /** `options` are for the main record's rows. */
 function cardBody(card, options) {
   const { changes, counts = [], notes = [], items = [], records_not_shown: more } = card;
@@ -75,6 +87,7 @@ function cardBody(card, options) {
     counts.length > 0
       ? h("div.records", changes.map(folded), more && h("p.faint", `And ${number(more)} more.`))
       : changes.map((change) => rowsOf(change, options)),
+    card.rewind?.leftovers.length > 0 && h("div.records", leftoversOf(card.rewind)),
     items.filter((item) => item.error).map(leftOut),
     notes.length > 0 &&
       h(

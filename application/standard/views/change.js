@@ -7,6 +7,8 @@ const STATUSES = {
   applied: ["Applied", "good"],
   failed: ["Failed", "bad"],
   undone: ["Undone", ""],
+  rewound: ["Rewound", ""],
+  partly_rewound: ["Partly rewound", ""],
 };
 const SECONDS_BETWEEN_CHECKS = [1, 1, 2, 3, 5, 8, 13];
 const FRESH_MILLISECONDS = 5000;
@@ -149,7 +151,7 @@ function standingOf(change, canUndo) {
   // An undo's receipt has a card of the way back. A fetched change keeps its first card.
   if (status === "undone" && !by) return `Taken back on ${moment(at)}, as shown above.`;
   const made = by ? [moment(at), ", by ", h("bdi", by), " through ", h("bdi", app)] : moment(at);
-  if (status === "undone") return [made, ". It has since been taken back."];
+  if (status === "undone" || status === "rewound") return [made, ". It has since been taken back."];
   if (canUndo)
     return [made, `. You can undo it until ${moment(change.undo_until, { dateStyle: "medium" })}.`];
   return [
