@@ -6,8 +6,8 @@ from countermand import __version__
 from countermand.adapters.cli.activity import activity
 from countermand.adapters.cli.backups import backup, restore, store
 from countermand.adapters.cli.changes import change, jobs, undo
-from countermand.adapters.cli.erasing import erase
 from countermand.adapters.cli.contract import contract
+from countermand.adapters.cli.erasing import erase
 from countermand.adapters.cli.exporting import export
 from countermand.adapters.cli.importing import import_
 from countermand.adapters.cli.mail import email

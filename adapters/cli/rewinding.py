@@ -1,7 +1,7 @@
 """countermand rewind."""
 
 import re
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 import click
@@ -12,6 +12,7 @@ from countermand.adapters.cli.common import connector_named, on_store, workspace
 from countermand.adapters.cli.display import print_card
 from countermand.application.access.workspaces import find_workspace
 from countermand.application.changes import applying
+from countermand.application.changes.activity.asking import instant_of
 from countermand.application.changes.window import calls_to_rewind
 from countermand.domain.changes.actions.rewinding import Rewind
 
@@ -24,11 +25,10 @@ def _instant(given: str | None, now: datetime, option: str) -> datetime | None:
     try:
         if ago := re.fullmatch(r"(\d+)([mhd])", given):
             return now - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
-        if re.match(r"\d\d:", given):
-            return datetime.combine(now.astimezone(), time.fromisoformat(given)).astimezone()
-        return datetime.fromisoformat(given).astimezone()
+        is_todays = re.match(r"\d\d:", given)
+        return instant_of(f"{now.date()}T{given}" if is_todays else given, ends=option == "--until")
     except (ValueError, OverflowError):
-        forms = "14:00, 2027-01-31T14:00, 2027-01-31T14:00Z, or 90m, 2h or 3d ago"
+        forms = "14:00, 2027-01-31T14:00, 14:00+01:00, or 90m, 2h or 3d ago"
         raise click.BadParameter(f"should be such as {forms}.", param_hint=option) from None
 
 
@@ -36,7 +36,7 @@ def _instant(given: str | None, now: datetime, option: str) -> datetime | None:
 @click.option("--connection", metavar="ID", help="See `countermand token list`.")
 @click.option("--person", metavar="EMAIL", help="Their changes through any app, and by hand.")
 @click.option("--app", metavar="NAME", help="As `countermand activity` shows it.")
-@click.option("--since", metavar="TIME", help="Local time, or 2h for 2 hours ago.  [default: 7d]")
+@click.option("--since", metavar="TIME", help="14:00 in UTC, or 2h for 2 hours ago.  [default: 7d]")
 @click.option("--until", metavar="TIME", help="[default: now]")
 @click.option("--connector", help="[default: each in which there are such changes]")
 @yes_option

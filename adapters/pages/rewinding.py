@@ -1,7 +1,7 @@
 """Rewind: choose whose changes and when, read the preview, apply it, and undo that."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -12,6 +12,7 @@ from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access.connections import connections_reaching
 from countermand.application.changes import applying, undoing
+from countermand.application.changes.activity.asking import instant_of
 from countermand.application.changes.history import past_change
 from countermand.application.changes.window import calls_to_rewind, latest_changes
 from countermand.application.connector import Call
@@ -132,12 +133,10 @@ def _choices(call: Call, view: View) -> dict[str, Any]:
 
 
 def _instant(name: str, given: str | None) -> datetime | None:
-    """The page's times are in UTC."""
     try:
-        moment = datetime.fromisoformat(given) if given else None
-        return moment and moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise invalid(name, "should be a date and a time") from None
+        return instant_of(given, ends=name == "until") if given else None
+    except ValueError as error:
+        raise invalid(name, str(error)) from None
 
 
 def _url(path: str, desk: Desk, query: Mapping[str, Any]) -> str:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from countermand.application.changes.activity.asking import user_named
 from countermand.application.changes.queries import ActivityFilter
 from countermand.application.connector import Call
 from countermand.application.engine import Transaction
@@ -14,10 +15,9 @@ from countermand.domain.changes import change as changes
 from countermand.domain.changes.actions.rewinding import MAX_CHANGES, Rewind
 from countermand.domain.changes.cards import Leftover
 from countermand.domain.changes.change import Change, ChangeApplied, ChangeUndone
-from countermand.domain.changes.records import is_id, kind_of
 from countermand.domain.events import Actor, Recorded
 from countermand.domain.refusals import Reason, Refusal, invalid, not_found, refused
-from countermand.domain.text import fence, match_key
+from countermand.domain.text import fence
 
 MAX_TOO_OLD_LISTED = 100
 
@@ -137,20 +137,5 @@ def _doer(call: Call, view: View, asked: Rewind) -> Actor:
 
 
 def _user(call: Call, view: View, person: str) -> str:
-    """A user's id is taken at its word, since someone who has left may be the one to rewind."""
-    if is_id(person) and kind_of(person) == "user":
-        return person
-    if call.actor.user and person.casefold() == "me":
-        return call.actor.user
-    members = view.access.members(call.authority.workspace.id)
-    users, key = view.access.users([member.user for member in members]), match_key(person)
-    matches = [
-        member.user
-        for member in members
-        if key in map(match_key, (member.person, users[member.user].email, users[member.user].name))
-    ]
-    if len(matches) > 1:
-        raise invalid("person", "more than one member has that name", "Give their email.")
-    if not matches:
-        raise not_found("member", "Give `me`, or a member's email, name or user id.")
-    return matches[0]
+    is_me = person.casefold() == "me"
+    return (is_me and call.actor.user) or user_named(person, view, call.authority.workspace.id)

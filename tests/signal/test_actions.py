@@ -47,7 +47,7 @@ def test_only_what_the_connection_may_preview_is_offered(world, assistant):
 
     assert offered(assistant) - offered(member) == FOR_ADMINS
     call_offs = {"create_call_off", "update_call_off", "invoice_call_off"}
-    assert offered(narrow) == {*call_offs, "import_records"}
+    assert offered(narrow) == {*call_offs, "import_records", "rewind_changes"}
     refused(narrow, "toolset_not_granted", "import_records", kind="deal", csv="name\nPilot")
     refused(member, "permission_denied", "create_pipeline", name="New", stages=["Lead"])
     refused(narrow, "toolset_not_granted", "create_deal", name="Pilot")

@@ -316,6 +316,7 @@ def test_a_rewinds_card_says_what_stays(host, demo_world):
     demo_world.edit_by_hand("update_deal", deal=deal, product="Saw")
 
     preview(host, signal, "rewind_changes")
+    host.shows("Rewinds 1 change")
     host.shows(f'What stays, and why{MARKUP} "{MARKUP}" was changed (product) by the operator')
     host.press("Apply")
 

@@ -23,7 +23,7 @@ _DAY_ALONE = re.compile(r"\d{4}-\d\d-\d\d")
 _MAX_LENGTH = 500
 
 
-def _instant(text: str, *, ends: bool = False) -> datetime:
+def instant_of(text: str, *, ends: bool = False) -> datetime:
     try:
         parsed = datetime.fromisoformat(text)
         whole_day = timedelta(days=ends and bool(_DAY_ALONE.fullmatch(text)))
@@ -33,7 +33,7 @@ def _instant(text: str, *, ends: bool = False) -> datetime:
 
 
 def _time(text: str) -> str:
-    _instant(text, ends=True)
+    instant_of(text, ends=True)
     return text
 
 
@@ -70,13 +70,13 @@ def in_the_store(asked: Asked, view: View, workspace: str | None) -> ActivityFil
         raise invalid("record", "should be an id, such as deal:…", "Look it up with search.")
     if asked.action and not re.fullmatch("[a-z0-9_.]+", asked.action):
         raise not_found("action", "Name a change action, a tool or an event. Give ids as record.")
-    since = _instant(asked.since) if asked.since else None
-    until = _instant(asked.until, ends=True) if asked.until else None
+    since = instant_of(asked.since) if asked.since else None
+    until = instant_of(asked.until, ends=True) if asked.until else None
     if since and until and until <= since:
         raise invalid("until", "should be later than since")
     return ActivityFilter(
         workspace,
-        user=_user(asked.person, view, workspace) if asked.person else None,
+        user=user_named(asked.person, view, workspace) if asked.person else None,
         app=asked.app,
         connection=asked.connection,
         action=asked.action,
@@ -105,7 +105,7 @@ def within_reach(asked: Asked, call: Call, lens: Lens) -> ActivityFilter:
     return replace(wanted, connector=call.connector.name, viewer=me)
 
 
-def _user(person: str, view: View, workspace: str | None) -> str:
+def user_named(person: str, view: View, workspace: str | None) -> str:
     """By id, which still works once they have left, or by a member's name or email."""
     if is_id(person) and kind_of(person) == "user":
         return person

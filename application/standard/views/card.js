@@ -84,8 +84,9 @@ function cardBody(card, options) {
     );
   return [
     counts.length > 0 && h("dl.stats", counts.map(countOf)),
-    counts.length > 0
-      ? h("div.records", changes.map(folded), more && h("p.faint", `And ${number(more)} more.`))
+    counts.length > 0 || card.rewind
+      ? changes.length > 0 &&
+        h("div.records", changes.map(folded), more && h("p.faint", `And ${number(more)} more.`))
       : changes.map((change) => rowsOf(change, options)),
     card.rewind?.leftovers.length > 0 && h("div.records", leftoversOf(card.rewind)),
     items.filter((item) => item.error).map(leftOut),

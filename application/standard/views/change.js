@@ -28,7 +28,7 @@ function showChange(change, extras, { asked, onClose } = {}) {
   function frame(status, body, foot) {
     const { action, card, record } = current;
     const summary = card?.summary ?? current.summary;
-    const only = card ? !card.counts?.length && card.changes[0] : record;
+    const only = card ? !card.counts?.length && !card.rewind && card.changes[0] : record;
     const [first, ...rest] = summary.split(/(?<=\.) /);
     const title = only ? only.name : first.replace(/\.$/, "");
     // Rows alone would not make it plain that a record goes.
