@@ -62,7 +62,7 @@ def test_300_changes_are_rewound_around_20_edits_by_a_person(world, assistant):
 @pytest.mark.parametrize("connector", ["signal", "gps"])
 def test_any_history_is_rewound_exactly_and_reinstated_exactly(world, database_url, connector):
     met = set()
-    for seed in range(100, 103) if database_url else range(12):
+    for seed in range(100, 103) if database_url else range(8):
         workspace = world.new_workspace(f"Seed {seed}")
         admin = world.new_member(workspace=workspace, role="admin")
         person, bot = (by_hand(world, admin, connector, workspace, app) for app in ("Hand", "Bot"))

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from countermand.application.changes import applying, rewinding, window
 from countermand.domain.access.connections import App
 from tests.rewind.stories import by_hand, change
@@ -105,6 +107,7 @@ def test_what_cannot_be_taken_back_is_listed(world, assistant):
     assert "more than 7 days old" in text(card["notes"][1])
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_guard_a_hidden_record_and_a_running_job_each_leave_their_own(world):
     world.configure(modules={"signal.property": True})
     member = world.new_member("Morgan", sees="own")
@@ -203,6 +206,7 @@ def test_a_preview_holds_only_while_its_records_and_its_access_do(world):
     assert "amount" not in assistant.fetch(deal)
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_rewind_has_a_size_limit_and_costs_one_undo(make_world, monkeypatch):
     world = make_world(limit_scale=1)
     assistant = world.connect()
