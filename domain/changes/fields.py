@@ -88,7 +88,7 @@ class Field:
         answer[self.public_name] = self.show(stored, linked)
 
     def output_types(self) -> dict[str, Any]:
-        """The type of each of its `outputs`, for the contract."""
+        """The type of each thing that `put` adds, for the contract."""
         return {self.public_name: self.shown_as or (Untrusted if self.written_by_people else str)}
 
     def as_text(self, stored: str, linked: Linked) -> str:
