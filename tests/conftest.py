@@ -37,6 +37,14 @@ ON_BOTH_DATABASES = (
 )
 
 
+# These start processes and take longest, so no worker should begin one as the others end.
+FIRST = ("tests/nodes/", "tests/cli/")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.startswith(FIRST))
+
+
 def pytest_generate_tests(metafunc):
     if "database_url" not in metafunc.fixturenames:
         return
@@ -73,10 +81,10 @@ def _cheap_worlds():
         yield
 
 
-@pytest.fixture(autouse=True)
-def _full_priority(monkeypatch):
-    """A command that runs inside this process must not slow the tests after it."""
-    monkeypatch.setattr(pacing, "NICENESS", 0)
+@pytest.fixture(scope="session", autouse=True)
+def _one_priority():
+    """Or a command that gives way to other processes would be starved by the other tests."""
+    pacing.lower_priority()
 
 
 @pytest.fixture

@@ -86,11 +86,11 @@ def test_a_bad_value_in_any_input_is_refused_and_writes_nothing(world, assistant
     with nothing_written(world):
         unknown = answer_of(send(assistant, target, arguments | {"colour": "red"}))
         assert unknown["message"].startswith("colour: not a field")
+        for raw in [*UNREADABLE, TOO_DEEP]:  # No input gets as far as being named.
+            response = send(assistant, target, arguments | {"any": HOLE}, raw)
+            code = -32600 if raw == TOO_DEEP else -32700
+            assert (response.status_code, response.json()["error"]["code"]) == (400, code)
         for name, schema in input_schema(target.inputs)["properties"].items():
-            for raw in [*UNREADABLE, TOO_DEEP]:
-                response = send(assistant, target, arguments | {name: HOLE}, raw)
-                code = -32600 if raw == TOO_DEEP else -32700
-                assert (response.status_code, response.json()["error"]["code"]) == (400, code)
             for raw in bad_values(schema):
                 answer = answer_of(send(assistant, target, arguments | {name: HOLE}, raw))
                 assert answer.get("code") == "invalid_input", (name, raw[:60], answer)

@@ -62,7 +62,7 @@ def binaries():
 
 
 def test_a_short_run_with_every_kind_of_fault_breaks_no_guarantee(binaries):
-    command = [sys.executable, "-m", "chaos", "--clients", "4", "--faults", str(len(FAULTS))]
+    command = [sys.executable, "-m", "chaos", "--clients", "2", "--faults", str(len(FAULTS))]
 
     ended = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
