@@ -25,13 +25,13 @@ _POLL_SECONDS = 0.1
 @click.argument("id")
 @click.option("--also", multiple=True, metavar="TEXT", help="A nickname or address to erase too.")
 @click.option("--keep", multiple=True, metavar="TEXT", help="A name or address that is not theirs.")
-@click.option("--workspace", metavar="NAME", help="Erase a user in this workspace alone.")
+@click.option("--workspace", metavar="NAME", help="Erase in this workspace alone.")
 @yes_option
 @on_store()
 def erase(system: System, workspace: str | None, yes: bool, **fields: Any) -> None:
     """Remove a person's data from every copy in the store, for good.
 
-    ID is a record's, such as a contact's, or a user's id or email.
+    ID is a record's, such as a contact's, a user's, or an email address.
     """
     engine, request = system.engine, erasing.Request.parse(fields)
     actor = operator(asyncio.run(find_workspace(engine, workspace)).id if workspace else None)

@@ -122,10 +122,10 @@ def workspace_of(stream: str, view: View) -> str | None:
 
 async def find_workspace(engine: Engine, reference: str | None) -> Workspace:
     """By id or name; with neither, the store's only one."""
-    return await engine.store.read(partial(_find, reference))
+    return await engine.store.read(partial(workspace_named, reference))
 
 
-def _find(reference: str | None, view: View) -> Workspace:
+def workspace_named(reference: str | None, view: View) -> Workspace:
     found = [
         workspace
         for workspace in view.access.workspaces()

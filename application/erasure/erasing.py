@@ -11,14 +11,20 @@ from pydantic import Field
 
 from countermand.application.access.connections import end_connections
 from countermand.application.access.members import leave, remove_member
-from countermand.application.access.workspaces import administered, workspace_of
 from countermand.application.engine import Engine, Transaction, new_id
-from countermand.application.erasure.survey import Findings, Search
-from countermand.application.ports import View
-from countermand.domain.access import invitations, members, users
+from countermand.application.erasure.findings import Findings
+from countermand.application.erasure.search import Search
+from countermand.application.erasure.subjects import Subject, person_records
+from countermand.domain.access import invitations, users
 from countermand.domain.access.invitations import InvitationWithdrawn, Invited
-from countermand.domain.access.members import Member, MemberEvent, member_stream
-from countermand.domain.access.users import User, UserErased, UserHidden
+from countermand.domain.access.members import MemberEvent
+from countermand.domain.access.users import (
+    User,
+    UserErased,
+    UserHidden,
+    UserRegistered,
+    UserRenamed,
+)
 from countermand.domain.changes.cards import Card
 from countermand.domain.changes.change import ChangeApplied
 from countermand.domain.changes.kinds import Kinds
@@ -26,18 +32,16 @@ from countermand.domain.changes.records import (
     Record,
     RecordEdited,
     Write,
-    is_id,
-    kind_of,
     record_after,
 )
 from countermand.domain.changes.writes import next_version
 from countermand.domain.erasure.events import ERASURES, ErasureMade, Remains, SweepOwed
 from countermand.domain.erasure.identity import Clues, Identity, identify
-from countermand.domain.erasure.mentions import sameness, words_of
+from countermand.domain.erasure.mentions import ERASED, sameness, words_of
 from countermand.domain.erasure.redaction import Redactor
-from countermand.domain.events import Actor, Recorded
+from countermand.domain.events import Actor, Event, Recorded
 from countermand.domain.inputs import Inputs, Line
-from countermand.domain.refusals import Candidate, invalid, not_found, refused
+from countermand.domain.refusals import Candidate, invalid, refused
 from countermand.domain.text import counted
 
 ACTION = "erase"
@@ -47,7 +51,7 @@ _Terms = Annotated[list[Line], Field(max_length=20)]
 
 class Request(Inputs):
     id: Line
-    """A record's id, or a user's id or email."""
+    """A record's id, or a user's id or email, or an address that is neither's, as an invitee's."""
     also: _Terms = Field(default_factory=list)
     keep: _Terms = Field(default_factory=list)
 
@@ -75,14 +79,15 @@ class Erasure(Struct, frozen=True):
 
 
 async def preview(engine: Engine, actor: Actor, request: Request) -> Erasure:
-    def query(view: View) -> Erasure:
-        rehearsal = Transaction(view, actor, engine.clock())
-        subject = _Subject(rehearsal, engine.kinds, request.id)
+    def rehearse(rehearsal: Transaction) -> Erasure:
+        view = rehearsal.view
+        subject = Subject(rehearsal, engine.kinds, request.id)
         for member in subject.memberships:
             leave(Transaction(view, _in(member.workspace, actor), rehearsal.now), member.user)
         return _Plan(rehearsal, engine.kinds, subject, request).shown()
 
-    return await engine.store.read(query, is_long=True)
+    # One at a time, since each reads the whole log.
+    return await engine.transact(actor, rehearse, turn=ERASURES, is_long=True)
 
 
 async def erase(engine: Engine, actor: Actor, request: Request, scope: str | None) -> Erasure:
@@ -92,14 +97,14 @@ async def erase(engine: Engine, actor: Actor, request: Request, scope: str | Non
     """
     # First, or their own assistant could keep adding to what has to be erased.
     subject = await engine.store.read(
-        lambda view: _Subject(Transaction(view, actor, engine.clock()), engine.kinds, request.id)
+        lambda view: Subject(Transaction(view, actor, engine.clock()), engine.kinds, request.id)
     )
     for member in subject.memberships:
         await remove_member(engine, _in(member.workspace, actor), member.user)
 
     def decide(transaction: Transaction) -> Erasure:
         transaction.latest([ERASURES])
-        subject = _Subject(transaction, engine.kinds, request.id)
+        subject = Subject(transaction, engine.kinds, request.id)
         plan = _Plan(transaction, engine.kinds, subject, request)
         shown = plan.shown()
         if subject.memberships or scope not in (None, shown.scope):
@@ -112,44 +117,9 @@ async def erase(engine: Engine, actor: Actor, request: Request, scope: str | Non
     return await engine.transact(actor, decide, turn=ERASURES, is_long=True)
 
 
-class _Subject:
-    """Who was asked for, as far as the actor may reach. An admin reaches one workspace."""
-
-    def __init__(self, transaction: Transaction, kinds: Kinds, reference: str) -> None:
-        view, actor = transaction.view, transaction.actor
-        within = administered(transaction).id if actor.user or actor.workspace else None
-        self.user: User | None = None
-        self.is_everywhere = False
-        self.seeds: dict[str, set[str]] = {}
-        """The records to start from, by workspace."""
-        if is_id(reference) and kind_of(reference) != "user":
-            self.id, workspace = reference, workspace_of(reference, view)
-            kind = kinds.get(kind_of(reference))
-            if not (kind and workspace) or within not in (None, workspace):
-                raise _unknown()
-            if not kind.is_personal:
-                raise invalid("id", f"{kind.plural} have no personal fields", "Give a person's id.")
-            self.seeds[workspace] = {reference}
-        else:
-            known = view.access.users([reference]).get(reference)
-            if (user := known or view.access.user_with_email(reference)) is None:
-                raise _unknown()
-            self.id, self.user, self.is_everywhere = user.id, user, within is None
-            joined = _person_records(view, user.id)
-            self.seeds = {w: people for w, people in joined.items() if within in (None, w)}
-            if not (self.seeds or self.is_everywhere):
-                raise _unknown()
-        self.memberships: list[Member] = [
-            member
-            for workspace, seeds in self.seeds.items()
-            for member in view.access.members(workspace)
-            if member.person in seeds
-        ]
-
-
 class _Plan:
     def __init__(
-        self, transaction: Transaction, kinds: Kinds, subject: _Subject, request: Request
+        self, transaction: Transaction, kinds: Kinds, subject: Subject, request: Request
     ) -> None:
         self._transaction, self._subject = transaction, subject
         view, given = transaction.view, {"also": request.also, "keep": request.keep}
@@ -161,13 +131,16 @@ class _Plan:
         self._identities: dict[str, Identity] = {}
         for workspace, seeds in subject.seeds.items():
             search = Search(view, kinds, workspace, seeds)
-            search.run([*_terms_of(asked), *request.also])
+            search.run([*_terms_of(asked), *subject.addresses, *request.also])
             found = {user.id: user for user in (*asked, *search.users)}
             self._users |= found
             for user in found.values():
                 self._hidden[user.id].add(workspace)
             self._identities[workspace] = identify(
-                search.own, search.clues, known_as=_terms_of(found.values()), **given
+                search.own,
+                search.clues,
+                known_as=[*_terms_of(found.values()), *subject.addresses],
+                **given,
             )
         self._erased = [user for user in self._users.values() if self._is_unneeded(user)]
         self._findings = Findings(
@@ -180,9 +153,9 @@ class _Plan:
         )
         self._findings.gather(view)
         self._left = self._findings.left
-        for user in self._erased:
+        for user in self._users.values():
             for was in view.log.history(user.id):
-                if (event := users.without_person(was.event)) != was.event:
+                if (event := self._left_of_sign_in(user, was)) != was.event:
                     self._left[was.position] = replace(was, event=event)
         self._written = {r.stream for r in self._left.values() if isinstance(r.event, Write)}
 
@@ -257,32 +230,28 @@ class _Plan:
             transaction.load(user.id, users.evolve)
             transaction.watch(partial(_joins, user.id))
             hidden = UserHidden(tuple(sorted({*user.hidden_in, *self._hidden[user.id]})))
-            event = UserErased() if user in self._erased else hidden
-            transaction.record(user.id, [event], _in(None, transaction.actor))
+            staying = [hidden, UserRenamed(user.name, user.email)]
+            events = [UserErased()] if user in self._erased else staying
+            transaction.record(user.id, events, _in(None, transaction.actor))
             if user in self._erased:
                 end_connections(transaction, user.id, "The person was erased.", lambda _: True)
 
+    def _left_of_sign_in(self, user: User, was: Recorded) -> Event:
+        """If it stays, its name moves to an event that is in no workspace's evidence."""
+        if user in self._erased:
+            return users.without_person(was.event)
+        if isinstance(was.event, UserRegistered) and was.actor.workspace in self._hidden[user.id]:
+            return replace(was.event, name=ERASED, email=ERASED)
+        return was.event
+
     def _is_unneeded(self, user: User) -> bool:
         """A sign-in stays while any other workspace that it was in still knows the person."""
-        known_in = _person_records(self._transaction.view, user.id).keys()
+        known_in = person_records(self._transaction.view, user.id).keys()
         return known_in <= {*user.hidden_in, *self._hidden[user.id]}
 
     def _named(self, ids: Collection[str]) -> list[Candidate]:
         last = (each.event for each in self._transaction.view.log.latest(sorted(ids)))
         return [Candidate(w.record.id, w.record.name) for w in last if isinstance(w, Write)]
-
-
-def _person_records(view: View, user: str) -> dict[str, set[str]]:
-    """By workspace, wherever they ever were a member. One that has passed to another is not."""
-    streams = [member_stream(workspace.id, user) for workspace in view.access.workspaces()]
-    found: dict[str, set[str]] = defaultdict(set)
-    for last in view.log.latest(streams):
-        for recorded in view.log.history(last.stream):
-            if member := members.evolve(None, recorded):
-                found[member.workspace].add(member.person)
-    for workspace, people in found.items():
-        people -= {m.person for m in view.access.members(workspace) if m.user != user}
-    return dict(found)
 
 
 def _differing(was: Record, left: Record) -> dict[str, str | None]:
@@ -299,13 +268,9 @@ def _distinct(terms: Iterable[str]) -> list[str]:
     return sorted({sameness(term): term for term in sorted(terms, reverse=True)}.values())
 
 
-def _joins(user: str, event: object) -> bool:
+def _joins(user: str, event: Event) -> bool:
     return isinstance(event, MemberEvent) and event.member.user == user
 
 
 def _in(workspace: str | None, actor: Actor) -> Actor:
     return replace(actor, workspace=workspace)
-
-
-def _unknown() -> Exception:
-    return not_found("record or user", "Give the id from a record's page, or a member's email.")

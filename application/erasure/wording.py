@@ -35,7 +35,7 @@ def sections(erasure: Erasure) -> list[Section]:
 
 def consequences(erasure: Erasure) -> list[str]:
     if not erasure.events:
-        return ["Nothing is left to erase."]
+        return ["There is nothing to erase."]
     lines = [f"They stop being a member of {name}." for name in erasure.leaves]
     lines += ["Their sign-in is erased, and its connections end."] * erasure.erases_sign_in
     lines += [

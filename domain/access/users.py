@@ -33,11 +33,20 @@ class UserHidden(Event, frozen=True):
     """All those that have erased the person, while others still use the sign-in."""
 
 
+class UserRenamed(Event, frozen=True):
+    topic = "user.renamed/1"
+    is_bookkeeping = True
+    name: str
+    email: str
+
+
 class UserErased(Event, frozen=True):
     topic = "user.erased/1"
 
 
-UserEvent = UserRegistered | PasswordChanged | IdentityLinked | UserHidden | UserErased
+UserEvent = (
+    UserRegistered | PasswordChanged | IdentityLinked | UserHidden | UserRenamed | UserErased
+)
 
 
 class Identity(Struct, frozen=True):
@@ -82,6 +91,8 @@ def evolve(user: User | None, recorded: Recorded) -> User | None:
             return with_identity(user, Identity(issuer, subject))
         case UserHidden(workspaces) if user:
             return replace(user, hidden_in=workspaces)
+        case UserRenamed(name, email) if user:
+            return replace(user, name=name, email=email)
         case UserErased() if user:
             number = user.password_number + 1
             return User(user.id, ERASED, ERASED, "", False, number, is_erased=True)
@@ -93,6 +104,8 @@ def without_person(event: Event) -> Event:
     match event:
         case UserRegistered():
             return replace(event, name=ERASED, email=ERASED, password_hash="")
+        case UserRenamed():
+            return UserRenamed(ERASED, ERASED)
         case PasswordChanged():
             return replace(event, password_hash="")
         case IdentityLinked():

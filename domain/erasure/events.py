@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from countermand.domain.events import Event
+from countermand.domain.text import counted
 
 ERASURES = "erasures"
 """Every append expects this stream unchanged, so that none copies what has since been erased."""
@@ -19,7 +20,12 @@ class ErasureMade(Event, frozen=True):
 
     topic = "erasure.made/1"
     subject: str
+    """The id of a record or a user. Empty if only an address was erased."""
     remains: list[Remains]
+
+    @property
+    def summary(self) -> str:
+        return f"Erased {self.subject or 'an address'} from {counted(len(self.remains), 'event')}."
 
 
 class SweepOwed(Event, frozen=True):

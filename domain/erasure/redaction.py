@@ -1,5 +1,6 @@
 """What is left of an event once a person is taken out of it. Its shape and its ids stay."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Any, Literal, TypeGuard, TypeVar, get_origin
@@ -9,17 +10,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from countermand.domain.access.events import AccessEvent
-from countermand.domain.changes.cards import Card, FieldChange, Leftover, RecordChange
+from countermand.domain.changes.cards import Card, FieldChange, Leftover, Problem, RecordChange
 from countermand.domain.changes.change import (
     ChangeApplied,
     ChangePreviewed,
     ChangeQueued,
     ChangeRewound,
 )
-from countermand.domain.changes.fields import Choice, Day, Field, Flag, Number, Reference
-from countermand.domain.changes.kinds import CUSTOM_PREFIX, TAG_PREFIX, Kind, Kinds
+from countermand.domain.changes.fields import Choice, Day, Field, Flag, Number, Reference, Withheld
+from countermand.domain.changes.kinds import CUSTOM_PREFIX, PERSON, TAG_PREFIX, Kind, Kinds
 from countermand.domain.changes.records import Record, RecordEdited, Write, is_id, kind_of
-from countermand.domain.erasure.identity import Identity
+from countermand.domain.erasure.identity import Identity, Life
 from countermand.domain.erasure.mentions import ERASED, Mentions, is_email, sameness, words_of
 from countermand.domain.events import Event, Recorded
 from countermand.domain.text import fence, match_key
@@ -37,23 +38,33 @@ _TEXT_IN_ACCESS = {"email", "name", "why"}
 class Redactor:
     def __init__(self, identity: Identity, kinds: Kinds) -> None:
         self.identity = identity
-        self.sure = Mentions(identity.sure, identity.spared)
+        self._sure = Mentions(identity.sure, identity.spared)
         self._doubtful = Mentions(identity.doubtful, identity.spared)
+        surnames = identity.parts & {term.split()[-1] for term in identity.sure}
+        self._unclear = Mentions(identity.doubtful | surnames, identity.spared)
         self._any = Mentions(identity.sure | identity.doubtful | identity.parts, identity.spared)
         self._kinds = kinds
         self._wiped = identity.own | identity.about
         self._close = identity.own | identity.near
 
     def left_of(self, recorded: Recorded) -> Recorded:
-        actor = replace(recorded.actor, app=self.sure.erased_from(recorded.actor.app))
+        actor = replace(recorded.actor, app=self._sure.erased_from(recorded.actor.app))
         return replace(recorded, actor=actor, event=self._event(recorded.event, recorded.stream))
+
+    def concerns(self, event: Event) -> bool:
+        """For an event that came after the person's records were searched for."""
+        if isinstance(event, Write) and event.record.id not in self.identity.near:
+            kind = self._kinds.get(event.record.kind)
+            if kind and Life(kind, [event], stands=True).refers_to(self.identity.own):
+                return True
+        return self._event(event, "") != event
 
     def leaves_in_doubt(self, left: Record) -> bool:
         kind = self._kinds.get(left.kind)
         texts = (
             v for name, v in left.values.items() if kind and kind.field(name).written_by_people
         )
-        return left.id not in self.identity.namesakes and any(map(self._doubtful.are_in, texts))
+        return left.id not in self.identity.namesakes and any(map(self._unclear.are_in, texts))
 
     def _event(self, event: Event, stream: str) -> Event:
         if isinstance(event, AccessEvent):
@@ -62,7 +73,7 @@ class Redactor:
             fields = {i: list(self._keyed(i, dict.fromkeys(n))) for i, n in event.left.items()}
             return replace(event, left=fields)
         if not isinstance(event, ChangePreviewed | ChangeQueued | ChangeApplied):
-            return self._value(event, self.sure.erased_from)
+            return self._value(event, self._sure.erased_from)
         if not isinstance(event, ChangePreviewed):
             reword = self._for_inputs(event.card, stream, [])
             left = self._value(replace(event, edits={}), self._for_change(event.card, stream))
@@ -89,9 +100,11 @@ class Redactor:
             left = self._write(value)
         elif isinstance(value, RecordChange):
             left = self._shown(value)
-        elif isinstance(value, Leftover) and value.record:
-            left = self._leftover(value, value.record["id"])
+        elif isinstance(value, Leftover):
+            left = self._leftover(value, value.record["id"] if value.record else "")
         elif isinstance(value, Struct):
+            if isinstance(value, Problem):
+                reword = partial(self._blame, self._for_problem(value) or reword)
             names = _open_members(type(value))
             left = replace(value, **{n: self._value(getattr(value, n), reword) for n in names})
         elif isinstance(value, list | tuple):
@@ -105,7 +118,7 @@ class Redactor:
     def _access(self, value: T, name: str = "") -> T:
         left: Any = value
         if isinstance(value, str) and name in _TEXT_IN_ACCESS:
-            left = self.sure.erased_from(value)
+            left = self._sure.erased_from(value)
         elif isinstance(value, Struct):
             names = value.__struct_fields__
             left = replace(value, **{n: self._access(getattr(value, n), n) for n in names})
@@ -122,8 +135,7 @@ class Redactor:
             field = kind.field(name) if kind else Field(name)
             if value and self._goes(record.id, field):
                 return _stand_in(field, value)
-            is_text = value and not isinstance(field, _NOT_TEXT)
-            return reword(value) if value and is_text else value
+            return self._stored(field, value, reword) if value else value
 
         values = keyed({n: kept for n, value in record.values.items() if (kept := left(n, value))})
         write = replace(write, record=replace(record, values=values, marks=keyed(record.marks)))
@@ -136,6 +148,27 @@ class Redactor:
             added={n: "0" if left(n, by) != by else by for n, by in write.added.items()},
         )
 
+    def _stored(self, field: Field, value: str, reword: Rewording) -> str:
+        if field.written_by_people or isinstance(field, Withheld):
+            return reword(value)
+        if isinstance(field, _NOT_TEXT):
+            return value
+        try:  # A connector's own type, such as a report's results.
+            held = msgspec.json.decode(value)
+        except msgspec.DecodeError:
+            return self._structure(value, reword)  # type: ignore[no-any-return]
+        left = self._structure(held, reword)
+        return value if left == held else msgspec.json.encode(left).decode()
+
+    def _structure(self, value: Any, reword: Rewording) -> Any:
+        """Its keys and its codes, which have no spaces, are not people's text."""
+        if isinstance(value, list):
+            return [self._structure(item, reword) for item in value]
+        if isinstance(value, dict) and not ("untrusted" in value or value.keys() == {"id", "name"}):
+            return {name: self._structure(member, reword) for name, member in value.items()}
+        is_code = isinstance(value, str) and re.fullmatch(r"[\w.:]*", value)
+        return value if is_code else self._value(value, reword)
+
     def _keyed(self, record_id: str, by_field: Mapping[str, Any]) -> dict[str, Any]:
         """People name tags and custom fields, so the names may be personal too."""
         is_own, reword = record_id in self.identity.own, self._for_record(record_id)
@@ -146,7 +179,7 @@ class Redactor:
         }
 
     def _leftover(self, leftover: Leftover, record_id: str) -> Leftover:
-        reword = self._for_record(record_id)
+        reword: Rewording = partial(self._blame, self._for_record(record_id))
         if record_id in self._wiped:  # Its reason quotes the record's name, and may list its tags.
             reword = _wiped
         texts = {n: self._value(getattr(leftover, n), reword) for n in ("why", "record", "fields")}
@@ -162,7 +195,9 @@ class Redactor:
                 return FieldChange(row.field, *(p if p is None else fence(ERASED) for p in parts))
             if isinstance(field, _NOT_TEXT) and not isinstance(field, Reference):
                 return row
-            return FieldChange(row.field, *self._value((row.before, row.after, row.name), reword))
+            return FieldChange(
+                row.field, *self._structure([row.before, row.after, row.name], reword)
+            )
 
         name_goes = self._goes(change.id, _shown_as(kind, "name"))
         name = self._value(change.name, _wiped if name_goes else reword)
@@ -179,7 +214,7 @@ class Redactor:
         left = [
             column
             | {"cells": ["" if at in theirs else cell for at, cell in enumerate(column["cells"])]}
-            | {name: self.sure.erased_from(column[name]) for name in column.keys() & {"heading"}}
+            | {name: self._sure.erased_from(column[name]) for name in column.keys() & {"heading"}}
             for column in columns
         ]
         return table | {"columns": left}
@@ -191,7 +226,7 @@ class Redactor:
         text = " ~|~ ".join(cells)
         if not self._any.are_in(text.title()):
             return False
-        if self.sure.are_in(text):
+        if self._sure.are_in(text):
             return True
         others = identity.spared - identity.doubtful
         if any(is_email(cell) and cell in others for cell in cells):
@@ -211,12 +246,24 @@ class Redactor:
         return field.personal and record_id in self.identity.about
 
     def _for_record(self, record_id: str) -> Rewording:
-        return self._in_context if record_id in self._close else self.sure.erased_from
+        return self._in_context if record_id in self._close else self._sure.erased_from
+
+    def _for_problem(self, problem: Problem) -> Rewording | None:
+        """Its message has the id of the record that its reason quotes."""
+        named = re.findall(r"\w+:\w+", problem.message)
+        return None if self._close.isdisjoint(named) else self._in_context
+
+    def _blame(self, reword: Rewording, text: str) -> str:
+        """Where a refusal says who changed something, even a doubtful name is a member's."""
+        if any(kind_of(id_) == PERSON.name for id_ in self.identity.own):
+            for name in self.identity.doubtful:
+                text = text.replace(f" by {name} through ", f" by {ERASED} through ")
+        return reword(text)
 
     def _for_change(self, card: Card, change: str) -> Rewording:
         shown = {*(record.id for record in card.changes), *card.linked_ids()}
         is_close = change in self.identity.changes or not shown.isdisjoint(self._close)
-        return self._in_context if is_close else self.sure.erased_from
+        return self._in_context if is_close else self._sure.erased_from
 
     def _for_inputs(self, card: Card, change: str, named: list[str]) -> Rewording:
         """What was asked of their records alone is all theirs, even where it changed nothing."""

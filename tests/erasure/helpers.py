@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+from tests.proof.helpers import stored_rows
 from tests.support.postgres import binaries
 
 # In another process, since reading a file that this one has locked would unlock it.
@@ -32,7 +33,7 @@ def found(world, *texts):
 
 def logged(world, topic=""):
     """The stream and the data of each event whose topic starts so."""
-    rows = world.run(world.system.store.read(lambda view: list(view.log.stored())))
+    rows = stored_rows(world)
     return [(row[1], json.loads(row[4])["data"]) for row in rows if row[3].startswith(topic)]
 
 

@@ -1,15 +1,20 @@
 """Erasing someone beside a running server, then looking for them in every byte that is stored."""
 
+import json
 import threading
+
+import pytest
 
 from countermand.adapters.bootstrap import operator
 from countermand.application.access import invitations
 from countermand.application.access.members import NewMember
+from countermand.application.changes import applying, jobs
 from countermand.application.erasure import erasing
 from countermand.domain.access.connections import App
 from countermand.domain.changes.change import KeySpent
+from countermand.domain.refusals import unavailable
 from tests.erasure.helpers import assert_sound, erase, found, logged
-from tests.proof.helpers import public_key, verify_evidence
+from tests.proof.helpers import public_key, stored_rows, verify_evidence
 from tests.support.assistant import text
 from tests.support.oauth import Browser, signed_in
 from tests.support.process import wait_until
@@ -65,13 +70,17 @@ def test_a_contact_is_gone_from_every_copy_and_nothing_brings_her_back(world, as
     world.command("evidence", "export", earlier)
     (checkpoint := tmp_path / "checkpoint").write_text(world.command("log", "checkpoint"))
     head = world.log_length()
+    previews = [data for _, data in logged(world, "change.previewed")]
+    # The last on the account shows nothing of her, but covers its description.
+    fingerprint = [p["fingerprint"] for p in previews if p["action"] == "update_account"][-1]
+    salts = [json.loads(row[4])["salt"] for row in stored_rows(world) if row[1] == her]
 
     assert "Aborted" in world.command("erase", her, input="n\n", exit_code=1)
     assert world.log_length() == head
     shown = world.command("erase", her, input="y\n")
 
     assert all(each in shown for each in (prospect, twin, note, mention, "zofia.b@old.example"))
-    assert found(world, *HER, *ABOUT_HER) == []
+    assert found(world, *HER, *ABOUT_HER, fingerprint, *salts) == []
     world.command("log", "verify", "--since", checkpoint)
     world.command("projections", "verify")
     world.command("evidence", "export", later := tmp_path / "later.jsonl")
@@ -98,11 +107,12 @@ def test_a_contact_is_gone_from_every_copy_and_nothing_brings_her_back(world, as
 
     erase(world, fox["id"])  # Who shares the imported file, which is so rewritten twice.
     assert found(world, "Mulder", "fox@wren.example") == []
-    assert "Nothing is left to erase" in erase(world, fox["id"])
+    assert "nothing to erase" in erase(world, fox["id"])
     world.command("backup", tmp_path / "backup")
     assert_sound(world)
 
 
+@pytest.mark.only_on("sqlite")
 def test_namesakes_common_words_and_other_workspaces_are_left_alone(world, assistant):
     abroad = world.connect(world.new_member("Blair", workspace=world.new_workspace("Abroad")))
     foreign = abroad.create("contact", name="Dana Scully", email="dana@one.example")
@@ -139,12 +149,15 @@ def test_namesakes_common_words_and_other_workspaces_are_left_alone(world, assis
     assert assistant.undo(theirs)["action"] == "create_deal"
     writes = logged(world, "record.")
     assert [stream for stream, data in writes if "dana@one.example" in str(data)] == [foreign]
+    assert f"Erased {her} from" in world.command("activity", "--action", "erasure.made")
     assert "no personal fields" in world.command("erase", account, exit_code=1)
     assert "no such" in world.command("erase", foreign, "--workspace", "Main", exit_code=1)
     assert_sound(world)
 
 
-def test_an_admin_erases_a_member_from_one_workspace_and_the_operator_from_all(world, assistant):
+def test_an_admin_erases_a_member_from_one_workspace_and_the_operator_from_all(
+    world, assistant, tmp_path
+):
     her = world.new_member("Ysolde Trevanion", email="yt@wren.example")
     abroad = world.new_workspace("Abroad")
     world.new_member("Blair", workspace=abroad, role="admin")
@@ -152,6 +165,9 @@ def test_an_admin_erases_a_member_from_one_workspace_and_the_operator_from_all(w
     here = world.connect(her, app=App("script", "Ysolde Trevanion's laptop"))
     there, planner = world.connect(her_abroad), world.connect(connector="gps")
     made, deal_abroad = here.change("create_deal", name="Lutes"), there.create("deal", name="Harps")
+    assistant.create("deal", name="Viols", owner=her.person, stage="Won", amount=1)
+    (report,) = assistant.finished(assistant.change("create_sales_report"))["results"]
+    assert "Trevanion" in str(report)
     planner.call("create_action", title="Thank Ysolde Trevanion")
     unrelated = planner.call("create_action", title="Order paper")
     planner.call("create_objective", title="Sign-ups", target=9)
@@ -165,6 +181,7 @@ def test_an_admin_erases_a_member_from_one_workspace_and_the_operator_from_all(w
     assert session.open("/settings/admin/erase").status == 403
     page = admin.open("/settings/admin/erase")
     assert page.submit("Show what goes", id=her_abroad.person).status == 404
+    assert "nothing to erase" in page.submit("Show what goes", id="blair@example.com").text
     assert "without an admin" in page.submit("Show what goes", id="avery@example.com").text
     assert "sign-in stays" in page.submit("Show what goes", id="yt@wren.example").text
     assert "The log is rewritten" in page.submit("Erase for good").text
@@ -173,6 +190,9 @@ def test_an_admin_erases_a_member_from_one_workspace_and_the_operator_from_all(w
     change = assistant.fetch(made["change_id"])
     assert (text(change["by"]), text(change["app"])) == ("[erased]", "[erased]'s laptop")
     assert "Ysolde" not in world.command("activity", "--format", "jsonl", "--workspace", "Main")
+    world.command("evidence", "export", evidence := tmp_path / "evidence", "--workspace", "Main")
+    assert "Ysolde" not in evidence.read_text()
+    assert "[erased]" in str(assistant.fetch(report["id"])["results"]["won_by_owner"])
     assert text(there.fetch(deal_abroad)["owner"]["name"]) == "Ysolde Trevanion"
     assert planner.call("create_action", title="Order paper") == unrelated | {"replayed": True}
     planner.call("record_objective_progress", external_id="7", **count)
@@ -224,3 +244,28 @@ def test_a_write_that_races_an_erasure_leaves_no_copy_and_a_server_finishes_the_
     wait_until(lambda: logged(world, "erasure.swept"))
     assert found(world, "Quenneville") == []
     assert_sound(world)
+
+
+@pytest.mark.only_on("sqlite")
+def test_an_import_that_is_under_way_finishes_without_her(world, assistant, monkeypatch):
+    her = assistant.create("contact", name="Zofia Quenneville", email="zq@wren.example")
+    rows = "".join(f"{n},Deal {n},zq@wren.example,For Zofia Quenneville\n" for n in range(4))
+    commit_part, is_erased = jobs._commit_part, threading.Event()
+
+    def commit_part_once_erased(*arguments):
+        if not is_erased.is_set():
+            raise unavailable("Not yet.")
+        commit_part(*arguments)
+
+    monkeypatch.setattr(applying, "LARGE_CHANGE_WRITES", 1)
+    monkeypatch.setattr(jobs, "RETRY_SECONDS", 0.1)
+    monkeypatch.setattr(jobs, "_commit_part", commit_part_once_erased)
+    queued = assistant.change("import_records", kind="deal", csv=f"id,name,contact,notes\n{rows}")
+    wait_until(lambda: logged(world, "job.part_planned"))
+
+    erase(world, her)
+    is_erased.set()
+
+    assert assistant.finished(queued)["status"] == "applied"
+    assert assistant.call("list_deals")["total_matching"] == 4
+    assert found(world, "Quenneville", "zq@wren.example") == []

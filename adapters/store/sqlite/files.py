@@ -1,13 +1,13 @@
 """The store's folder: making its files, and starting the read models afresh when they are lost."""
 
 import logging
+import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from countermand.adapters.store.errors import Damaged
 from countermand.adapters.store.sqlite.database import Database
-from countermand.domain.refusals import Refusal
 
 LOG_FILE = "log.sqlite"
 READ_MODELS_FILE = "read-models.sqlite"
@@ -40,10 +40,10 @@ def holding(file: Path, *, alone: bool) -> Iterator[bool]:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with closing(Database(_private(file))) as lock:
         is_held = False
-        with suppress(Refusal):
-            lock.execute("PRAGMA busy_timeout=0")
-            lock.execute("BEGIN EXCLUSIVE" if alone else "BEGIN")
-            lock.table_names()
+        lock.execute("PRAGMA busy_timeout=0")
+        with suppress(sqlite3.OperationalError):  # On the cursor, so as not to log a fault.
+            cursor = lock.cursor().execute("BEGIN EXCLUSIVE" if alone else "BEGIN")
+            cursor.execute("SELECT 1 FROM sqlite_master").fetchall()
             is_held = True
         yield is_held
 

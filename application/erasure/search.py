@@ -1,27 +1,20 @@
-"""Searching the whole log for a person. No read model is trusted to know where they are."""
+"""Searching the log for a person's records. No read model is trusted to know where they are."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
 
-import msgspec
-from msgspec.structs import replace
-
-from countermand.application.engine import new_id
 from countermand.application.ports import View
-from countermand.domain.access.invitations import Invited
 from countermand.domain.access.members import MemberEvent
-from countermand.domain.access.users import User, UserEvent
+from countermand.domain.access.users import User
 from countermand.domain.changes import change as changes
 from countermand.domain.changes.actions.merging import MERGE_RECORDS
 from countermand.domain.changes.cards import MAX_RECORDS_SHOWN
-from countermand.domain.changes.change import ChangeApplied, ChangePreviewed, KeySpent
+from countermand.domain.changes.change import ChangeApplied, ChangePreviewed
 from countermand.domain.changes.jobs import PartPlanned
 from countermand.domain.changes.kinds import Kinds
 from countermand.domain.changes.records import Record, RecordRemoved, Write, kind_of
 from countermand.domain.erasure.identity import Clues, Life, planned_life, same_person
 from countermand.domain.erasure.mentions import Sieve
-from countermand.domain.erasure.redaction import Redactor
-from countermand.domain.events import Event, Recorded, fold
+from countermand.domain.events import Recorded, fold
 from countermand.domain.text import unfenced
 
 
@@ -108,92 +101,6 @@ class Search:
                     values["name"] = unfenced(shown.name)
                     made = recorded.stream, recorded.at, recorded.at
                     yield planned_life(kind, Record(shown.id, self._workspace, 1, values, *made))
-
-
-@dataclass
-class Findings:
-    """One pass over the log, in order, since what is found makes later events worth a look."""
-
-    redactors: Mapping[str, Redactor]
-    """By workspace."""
-    sign_ins: Mapping[str, Redactor]
-    """By user, for what belongs to no workspace."""
-    reaches_invitations: bool
-    """Whether an invitation to one of those users is theirs in any workspace."""
-    left: dict[int, Recorded] = field(default_factory=dict)
-    """What is left of each event that names the person, by position."""
-    unclear: set[str] = field(default_factory=set)
-    """The records that have, or had, a doubtful term that stays."""
-
-    def __post_init__(self) -> None:
-        self._all = [*self.redactors.values(), *self.sign_ins.values()]
-        identities = [redactor.identity for redactor in self._all]
-        ids = [id_ for each in identities for id_ in (*each.own, *each.near)]
-        self._sieve = Sieve((t for each in identities for t in each.sure | each.doubtful), ids)
-        self._records = Sieve((), ids)
-        self._versions: set[tuple[str, int]] = set()
-        self._changes: set[str] = set()
-
-    def gather(self, view: View) -> None:
-        keys: dict[str, Redactor] = {}
-        for recorded in view.log.sifted(self._sieve.passes):
-            if redactor := self._redactor_of(recorded):
-                left = self._without_digests(redactor.left_of(recorded), recorded)
-                if isinstance(key := recorded.event, KeySpent):
-                    if left != recorded or (key.key is None and key.change in self._changes):
-                        keys[recorded.stream] = redactor
-                else:
-                    self._note(recorded, left, redactor)
-        # A key's stream is named after a hash of what was asked, which would confirm a guess.
-        for stream, redactor in keys.items():
-            name = new_id("key")
-            for recorded in view.log.history(stream):
-                self.left[recorded.position] = replace(redactor.left_of(recorded), stream=name)
-
-    def would_change_with(self, event: Event) -> bool:
-        """Whether an event that the pass did not see may concern the person."""
-        text = msgspec.json.encode(event).decode()
-        if self._records.passes(text):
-            return True
-        text = text.replace("\\n", " ").replace("\\t", " ").replace("\\r", " ")
-        return any(redactor.sure.are_in(text) for redactor in self._all)
-
-    def _redactor_of(self, recorded: Recorded) -> Redactor | None:
-        actor, event = recorded.actor, recorded.event
-        if isinstance(event, UserEvent):  # A sign-in is not its workspace's to erase.
-            return None
-        if actor.workspace and actor.workspace in self.redactors:
-            return self.redactors[actor.workspace]
-        if actor.workspace is None and actor.user:
-            return self.sign_ins.get(actor.user)
-        if actor.workspace is None or (self.reaches_invitations and isinstance(event, Invited)):
-            return next(
-                (r for r in self.sign_ins.values() if r.left_of(recorded) != recorded), None
-            )
-        return None
-
-    def _without_digests(self, left: Recorded, was: Recorded) -> Recorded:
-        """A preview's fingerprint covers whole records. Without it, the preview is stale."""
-        event = left.event
-        if isinstance(event, ChangePreviewed) and (
-            left != was or not self._versions.isdisjoint(event.versions.items())
-        ):
-            return replace(left, event=replace(event, fingerprint=""))
-        return left
-
-    def _note(self, was: Recorded, left: Recorded, redactor: Redactor) -> None:
-        event = left.event
-        if isinstance(event, Write) and redactor.leaves_in_doubt(event.record):
-            self.unclear.add(was.stream)
-        if left == was:
-            return
-        self.left[was.position] = left
-        change = event.change if isinstance(event, Write) else was.stream
-        self._changes.add(change)
-        self._sieve.add(change, was.stream)
-        if isinstance(event, Write):
-            self._versions.add((was.stream, was.version))
-            self._records.add(was.stream)
 
 
 def _stands(last: Write) -> bool:

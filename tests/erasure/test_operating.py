@@ -1,0 +1,67 @@
+"""Erasure as an operator and an admin meet it: killed midway, beside a copy, and in a browser."""
+
+import signal
+
+from countermand.adapters import sweeping
+from countermand.adapters.bootstrap import operator
+from countermand.application.access import invitations
+from countermand.application.access.members import NewMember
+from tests.erasure.helpers import assert_sound, erase, found, logged
+from tests.support.chromium import chromium_page
+from tests.support.postgres import shared_server
+from tests.support.process import run_process
+from tests.support.world import PASSWORD, run_command
+
+
+def test_a_command_that_is_killed_while_sweeping_is_finished_by_the_next(make_world, monkeypatch):
+    monkeypatch.setattr(sweeping, "POLL_SECONDS", 600)
+    world = make_world()
+    assistant = world.connect()
+    her = assistant.create("contact", name="Zofia Quenneville")
+    for number in range(5):
+        assistant.create("task", name=f"Call Zofia Quenneville {number}")
+
+    killed = {"variant": "killed_rebuilding", "exit_code": -signal.SIGKILL}
+    run_process(world.folder, "erase", her, "--yes", **killed)
+
+    world.command("log", "verify")
+    assert "Quenneville" not in str([logged(world), assistant.fetch(her)])
+    assert found(world, "Quenneville")
+    assert "Erased." in world.command("erase", her)
+    assert found(world, "Quenneville") == []
+    assert_sound(world)
+
+
+def test_an_invitee_is_erased_by_address_and_an_earlier_copy_is_not_topped_up(world):
+    new = NewMember(email="zq@wren.example")
+    world.run(invitations.invite(world.engine, operator(world.workspace.id), new))
+
+    with shared_server().schema() as url:
+        run_command(world.folder, "store", "copy", database_url=url)
+        erase(world, "ZQ@wren.example")
+        refusal = run_command(world.folder, "store", "copy", database_url=url, exit_code=1)
+
+    assert found(world, "zq@wren.example") == []
+    assert "has since been erased" in refusal
+
+
+def test_an_admin_erases_a_contact_from_its_page_where_markup_stays_text(world, assistant):
+    name = "<b>Zofia</b> Quenneville"
+    her = assistant.create("contact", name=name)
+    task = assistant.create("task", name="Thank Zosia, and Zosia's aunt")
+
+    with chromium_page() as page:
+        page.goto(f"{world.site().origin}/records/{her}")
+        page.get_by_label("Email").fill("avery@example.com")
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Sign in").click()
+        page.get_by_role("link", name="Erase").click()
+        page.get_by_label("Also erase").fill("Zosia")
+        page.get_by_role("button", name="Show what goes").click()
+        shown = page.get_by_role("region", name="What it will do").inner_text()
+        page.get_by_role("button", name="Erase for good").click()
+        page.get_by_text("Erased. Backups").wait_for(timeout=60_000)
+
+    assert f"{name} {her}" in shown
+    assert task in shown
+    assert found(world, "Zofia", "Quenneville", "Zosia") == []
