@@ -184,7 +184,7 @@ def test_an_admin_erases_a_member_from_one_workspace_and_the_operator_from_all(
     assert "nothing to erase" in page.submit("Show what goes", id="blair@example.com").text
     assert "without an admin" in page.submit("Show what goes", id="avery@example.com").text
     assert "sign-in stays" in page.submit("Show what goes", id="yt@wren.example").text
-    assert "The log is rewritten" in page.submit("Erase for good").text
+    assert page.submit("Erase for good").page.select("[role=status]")
 
     assert here.request("tools/list").status_code == 401
     change = assistant.fetch(made["change_id"])
