@@ -17,7 +17,6 @@ class LogAccepted(Event, frozen=True):
     """The operator had the log signed as it stood, and its earlier checkpoints set aside."""
 
     topic = "log.accepted/1"
-    concerns_every_workspace = True
     why: str
 
     @property

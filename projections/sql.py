@@ -61,6 +61,8 @@ class Table:
     """How many of the first columns make the primary key."""
     indexes: Sequence[Sequence[str]] = ()
     """Rows with no value in an index's first column are left out of it."""
+    is_narrow: bool = False
+    """If so, or if it is all key, its rows are stored in its primary key's index where possible."""
 
     @property
     def key(self) -> list[str]:
@@ -105,10 +107,11 @@ class Tables:
     def create(self, table: Table, *, temporary: bool = False) -> None:
         types = self.database.column_types
         columns = ",".join(f'"{name}" {types[type_]}' for name, type_ in table.columns.items())
+        is_in_key = table.is_narrow or table.key_length == len(table.columns)
         self.database.execute(
             f"CREATE {'TEMPORARY' if temporary else ''} TABLE {self[table]}"
             f" ({columns}, PRIMARY KEY ({quoted(table.key)}))"
-            f" {self.database.key_only_clause if table.key_length == len(table.columns) else ''}"
+            f" {self.database.key_only_clause if is_in_key else ''}"
         )
 
     def create_index(self, table: Table, number: int) -> None:

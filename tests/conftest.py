@@ -14,9 +14,7 @@ from tests.support.world import World
 # The suites that touch storage behaviour. The rest run on SQLite alone.
 ON_BOTH_DATABASES = (
     "tests.access.test_tokens",
-    "tests.activity.test_index",
-    "tests.activity.test_reads",
-    "tests.activity.test_trail",
+    "tests.activity.",
     "tests.changes.",
     "tests.cli.test_backups",
     "tests.cli.test_rebuilding",

@@ -12,6 +12,7 @@ from countermand.projections.sql import MAX_PARAMETERS, Database, Table, Tables,
 CALLS = Table(
     "calls",
     {"position": "BIGINT", "facet": "BIGINT", "at": "BIGINT", "records": "TEXT", "code": "TEXT"},
+    is_narrow=True,
 )
 COUNTERS = Table("calls_counters", {"name": "TEXT", "position": "BIGINT"})
 """`last` outlives the calls, so that no position is given twice. `copied` is a source's."""
@@ -33,6 +34,9 @@ class CallTables(TrailTables):
                 for table in (*TRAIL.tables, COUNTERS):
                     self._tables.create(table)
                 self._tables.create_index(TRAIL.facets, 0)
+
+    def head(self) -> int:
+        return self._counter("last")
 
     def at_positions(self, positions: Collection[int]) -> Mapping[int, KeptCall]:
         facets = self._tables[TRAIL.facets]
@@ -106,7 +110,7 @@ class CallTables(TrailTables):
 
     def _insert(self, calls: Iterable[KeptCall]) -> int:
         """Under the write lock, so that positions are in commit order and an export skips none."""
-        position = self._counter("last")
+        position = head = self.head()
         numbers: dict[Facet, int] = {}
         by_hour: Counter[tuple[int, int]] = Counter()
         for chunk in chunks(calls, _AT_ONCE):
@@ -116,10 +120,15 @@ class CallTables(TrailTables):
                 if (number := numbers.get(call.facet)) is None:
                     number = numbers[call.facet] = number_of(call.facet)
                 rows.append((position, number, at, " ".join(call.records), call.code))
-                places += [(record, number, at, position) for record in ("", *call.records)]
+                places += [(record, number, at, position) for record in call.records]
             by_hour.update([(number, at // HOUR) for _, number, at, _, _ in rows])
             self._tables.put(CALLS, rows)
             self._tables.put(TRAIL.places, places)
+        self._database.execute(
+            f"INSERT INTO {self._tables[TRAIL.places]} SELECT '', facet, at, position"
+            f" FROM {self._tables[CALLS]} WHERE position>? ORDER BY facet, at",
+            [head],
+        )
         TRAIL.add_facets(self._tables, numbers)
         TRAIL.add_tallies(self._tables, by_hour)
         self._tables.put(COUNTERS, [("last", position)])

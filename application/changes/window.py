@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from countermand.application.changes.activity.asking import user_named
+from countermand.application.access.naming import user_named
 from countermand.application.changes.queries import ActivityFilter
 from countermand.application.connector import Call
 from countermand.application.engine import Transaction
@@ -121,7 +121,7 @@ def _doer(call: Call, view: View, asked: Rewind) -> Actor:
         return replace(me, app="")
     # An assistant acts for one person, even if that is an admin.
     is_confined = bool(me.connection) or not call.authority.allows(Need(admin=True))
-    user = _user(call, view, asked.person) if asked.person else None
+    user = user_named(asked.person, view, me.workspace, me.user) if asked.person else None
     if is_confined and user not in (None, me.user):
         raise Refusal(
             Reason.PERMISSION_DENIED,
@@ -134,8 +134,3 @@ def _doer(call: Call, view: View, asked: Rewind) -> Actor:
             raise not_found("connection", "Look it up in Settings, under Connected apps.")
     user = me.user if is_confined else user
     return Actor(asked.app or "", user, asked.connection, me.connector, me.workspace)
-
-
-def _user(call: Call, view: View, person: str) -> str:
-    is_me = person.casefold() == "me"
-    return (is_me and call.actor.user) or user_named(person, view, call.authority.workspace.id)

@@ -14,6 +14,7 @@ ACTIVITY = Table(
     "activity",
     {"position": "BIGINT", "facet": "BIGINT", "at": "BIGINT"},
     indexes=[("facet", "position")],
+    is_narrow=True,
 )
 PREVIEWS = Table("activity_previews", {"change": "TEXT", **PLACE}, 5, indexes=[tuple(PLACE)])
 """The places of previews that have not been applied. Once one is, its change stands for it."""

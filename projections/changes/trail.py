@@ -61,6 +61,7 @@ class Trail:
             f"{entries.name}_tallies",
             {"span": "BIGINT", "facet": "BIGINT", "start": "BIGINT", "entries": "BIGINT"},
             key_length=3,
+            is_narrow=True,
         )
         self.searched = (self.places, *more_places)
         self.tables = (entries, self.facets, self.tallies, *self.searched)

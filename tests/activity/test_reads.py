@@ -7,6 +7,7 @@ import pytest
 
 from countermand.adapters.store import call_log
 from countermand.application.changes.activity.calls import ids_in
+from countermand.application.changes.queries import ActivityFilter
 from countermand.domain.refusals import unavailable
 from tests.activity.helpers import exported, listed
 from tests.support.postgres import shared_server
@@ -83,7 +84,7 @@ def test_reads_are_saved_unasked_and_leave_nothing_behind_after_their_time(make_
     wait_for(["list_deals"])
     world.clock.advance(days=1)
     wait_for([])
-    assert world.run(calls.read(lambda kept: kept.head())) == 0
+    assert world.run(calls.read(lambda kept: kept.facets(ActivityFilter()))) == []
     assert listed(assistant, "outcome", record=deal) == [("applied",)]
     wait_for(["get_activity"])
     assert saved()[0][0] == 3  # Or an export that resumes would skip it.

@@ -2,17 +2,19 @@
 
 import csv
 import io
-from datetime import timedelta
+import tracemalloc
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from jsonschema import Draft202012Validator
 from ocsf_json_schema import OcsfJsonSchemaEmbedded, get_ocsf_schema
 
-from countermand.adapters.bootstrap import EVENTS
 from countermand.application.changes.activity import exporting
-from countermand.application.changes.activity.formats import OCSF_VERSION
+from countermand.application.changes.activity.formats import OCSF_VERSION, encoded
+from countermand.application.changes.queries import ActivityFilter
 from countermand.domain.access.connections import App
-from countermand.domain.changes.activity import is_activity
+from countermand.domain.changes.activity import is_activity, subject_of, summary_of
+from countermand.domain.events import Actor, Event, Recorded
 from tests.activity.helpers import activity, exported, listed
 
 
@@ -68,6 +70,7 @@ def test_everyone_sees_their_own_acts_and_only_overseers_see_the_workspaces(worl
     everything = {action for (action,) in listed(audreys, "action")}
     assert everything >= {"member.joined", "access_token.issued", "projection.rebuilt"}
     assert "create_goal" not in everything
+    assert ("Member joined: auditor (Audrey).",) in listed(audreys, "summary")
     assert "projection.rebuilt" not in str(activity(sams))
     assert deal not in str(activity(outsider, limit=100))
     assert listed(outsider, "action", person=sam.user) == []
@@ -203,8 +206,37 @@ def test_every_entry_is_an_ocsf_api_activity(world, assistant):
     assert not schema.is_valid(events[0] | {"actor": {"colour": "red"}})
 
 
-def test_what_was_done_to_access_or_to_the_store_is_never_left_off_the_trail():
-    left_off = {event.topic.partition(".")[0] for event in EVENTS if not is_activity(event)}
+@pytest.mark.only_on("sqlite")
+def test_an_export_holds_no_more_for_a_longer_trail(world, assistant):
+    store, deal = world.system.store, assistant.create("deal", name="Pilot")
+    assistant.fetch(deal)
+    (read,) = world.run(store.calls.read(lambda calls: calls.at_positions([1]))).values()
 
-    assert left_off.isdisjoint({"connection", "consent", "member", "workspace", "projection"})
-    assert "record" in left_off
+    async def lines_and_peak():
+        tracemalloc.start()
+        entries = await exporting.trail(store, ActivityFilter(outcome="read"), exporting.Cursor())
+        lines = sum([chunk.count(b"\n") async for chunk in encoded(entries, "jsonl")])
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return lines, peak
+
+    taken = []
+    for more in (999, 4_000):
+        world.run(store.calls.read(lambda calls, more=more: calls.add([read] * more)))
+        taken.append(world.run(lines_and_peak()))
+
+    (few, small), (many, large) = taken
+    assert (few, many) == (1_000, 5_000)
+    assert large < 1.5 * small
+
+
+def test_an_event_that_the_trail_has_never_heard_of_gets_a_line_that_shows_none_of_its_fields():
+    class KeyReplaced(Event, frozen=True):
+        topic = "api_key.replaced/2"
+        secret: str
+
+    at, event = datetime.now(UTC), KeyReplaced("hunter2")
+    recorded = Recorded(1, f"api_key:{'f' * 64}", 1, at, Actor("an app"), event)
+
+    assert is_activity(KeyReplaced)
+    assert (summary_of(event), subject_of(recorded)) == ("Api key replaced.", "api_key")

@@ -1,1 +1,1 @@
-"""The store in two SQLite files."""
+"""The store in three SQLite files."""

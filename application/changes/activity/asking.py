@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec.structs import replace
 from pydantic import AfterValidator, BaseModel
 
+from countermand.application.access.naming import user_named
 from countermand.application.changes.activity.records import stored_field, traced_record
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.queries import ActivityFilter
@@ -14,10 +15,9 @@ from countermand.application.connector import Call
 from countermand.application.ports import View
 from countermand.domain.access.authority import refusal_for
 from countermand.domain.changes.activity import Outcome
-from countermand.domain.changes.records import is_id, kind_of
+from countermand.domain.changes.records import is_id
 from countermand.domain.inputs import printable
-from countermand.domain.refusals import Candidate, Reason, Refusal, invalid, not_found
-from countermand.domain.text import match_key
+from countermand.domain.refusals import Reason, invalid, not_found
 
 _DAY_ALONE = re.compile(r"\d{4}-\d\d-\d\d")
 _MAX_LENGTH = 500
@@ -40,6 +40,8 @@ def _time(text: str) -> str:
 def _short(text: str) -> str:
     if len(text) > _MAX_LENGTH:
         raise ValueError(f"should have at most {_MAX_LENGTH} characters")
+    if text.isspace():
+        raise ValueError("should not be blank")
     return printable(text)
 
 
@@ -62,7 +64,9 @@ class Asked(BaseModel):
     until: _Time | None = None
 
 
-def in_the_store(asked: Asked, view: View, workspace: str | None) -> ActivityFilter:
+def in_the_store(
+    asked: Asked, view: View, workspace: str | None, me: str | None = None
+) -> ActivityFilter:
     """For the operator, who sees everything."""
     if asked.field and not asked.record:
         raise invalid("field", "needs a record too")
@@ -76,7 +80,7 @@ def in_the_store(asked: Asked, view: View, workspace: str | None) -> ActivityFil
         raise invalid("until", "should be later than since")
     return ActivityFilter(
         workspace,
-        user=user_named(asked.person, view, workspace) if asked.person else None,
+        user=user_named(asked.person, view, workspace, me) if asked.person else None,
         app=asked.app,
         connection=asked.connection,
         action=asked.action,
@@ -91,9 +95,7 @@ def in_the_store(asked: Asked, view: View, workspace: str | None) -> ActivityFil
 def within_reach(asked: Asked, call: Call, lens: Lens) -> ActivityFilter:
     """Admins and auditors see the workspace, and others what they did themselves."""
     me = call.actor.user
-    if me and asked.person in ("me", lens.me):
-        asked = asked.model_copy(update={"person": me})
-    wanted = in_the_store(asked, lens.view, lens.workspace)
+    wanted = in_the_store(asked, lens.view, lens.workspace, me)
     if not call.authority.oversees:
         if wanted.user not in (None, me):
             raise refusal_for(Reason.PERMISSION_DENIED)
@@ -103,28 +105,3 @@ def within_reach(asked: Asked, call: Call, lens: Lens) -> ActivityFilter:
         field = stored_field(lens, record, asked.field) if asked.field else None
         wanted = replace(wanted, field=field)
     return replace(wanted, connector=call.connector.name, viewer=me)
-
-
-def user_named(person: str, view: View, workspace: str | None) -> str:
-    """By id, which still works once they have left, or by a member's name or email."""
-    if is_id(person) and kind_of(person) == "user":
-        return person
-    homes = [workspace] if workspace else [each.id for each in view.access.workspaces()]
-    members = [member for home in homes for member in view.access.members(home)]
-    users, key = view.access.users({member.user for member in members}), match_key(person)
-    found = {
-        user.id: user
-        for member in members
-        if (user := users.get(member.user))
-        and key in (member.person, match_key(user.name), match_key(user.email))
-    }
-    if len(found) > 1:
-        raise Refusal(
-            Reason.AMBIGUOUS_REFERENCE,
-            "More than one member goes by that name.",
-            "Pass the id of the one who is meant.",
-            candidates=[Candidate(id_, f"{u.name} ({u.email})") for id_, u in found.items()],
-        )
-    if not found:
-        raise not_found("member", "Give a member's name or email, or a user's id.")
-    return next(iter(found))

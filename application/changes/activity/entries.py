@@ -24,6 +24,7 @@ from countermand.domain.changes.activity import (
 )
 from countermand.domain.changes.cards import Card
 from countermand.domain.changes.change import ChangeApplied, ChangeEvent
+from countermand.domain.changes.records import kind_of
 from countermand.domain.events import Recorded
 from countermand.domain.text import counted
 
@@ -76,7 +77,8 @@ def apps_of(view: View, connections: Iterable[str]) -> dict[str, str]:
 
 
 def logged_entries(view: View, events: Sequence[Recorded]) -> list[Entry]:
-    names = names_of(view, (recorded.actor.user or "" for recorded in events))
+    subjects = (subject for subject in map(subject_of, events) if kind_of(subject) == "user")
+    names = names_of(view, [*subjects, *(recorded.actor.user or "" for recorded in events)])
     return [_logged(recorded, names) for recorded in events]
 
 
@@ -108,16 +110,19 @@ async def heads(store: Store) -> tuple[int, int]:
 
 
 def _logged(recorded: Recorded, names: Names) -> Entry:
-    event = recorded.event
+    event, facet, subject = recorded.event, facet_of(recorded), subject_of(recorded)
+    summary = summary_of(event)
+    if kind_of(subject) == "user" and subject != facet.user:
+        summary = f"{summary.removesuffix('.')} ({names(replace(facet, user=subject))})."
     return Entry(
         source="log",
         position=recorded.position,
         at=recorded.at,
-        subject=subject_of(recorded),
-        summary=summary_of(event),
+        subject=subject,
+        summary=summary,
         card=event.card if isinstance(event, ChangeEvent) else None,
         edits=(event.edits or None) if isinstance(event, ChangeApplied) else None,
-        **_shared(facet_of(recorded), records_of(event), names),
+        **_shared(facet, records_of(event), names),
     )
 
 

@@ -57,7 +57,7 @@ async def trail(
 ) -> AsyncIterator[tuple[Cursor, Entry]]:
     """What there is now, each with the cursor to go on from. With `last`, only the newest."""
     end = Cursor(*await heads(store))
-    if after.log > end.log:
+    if after.log > end.log or after.calls > end.calls:
         raise invalid("after", "is past the end of this store's trail", "Start again without it.")
     if last:
         start = end
