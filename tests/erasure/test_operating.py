@@ -6,6 +6,9 @@ from countermand.adapters import sweeping
 from countermand.adapters.bootstrap import operator
 from countermand.application.access import invitations
 from countermand.application.access.members import NewMember
+from countermand.application.access.sign_on import Profile, sign_on
+from countermand.domain.access.users import Identity
+from countermand.domain.events import Actor
 from tests.erasure.helpers import assert_sound, erase, found, logged
 from tests.support.chromium import chromium_page
 from tests.support.postgres import shared_server
@@ -43,6 +46,19 @@ def test_an_invitee_is_erased_by_address_and_an_earlier_copy_is_not_topped_up(wo
 
     assert found(world, "zq@wren.example") == []
     assert "has since been erased" in refusal
+
+
+def test_a_user_who_signs_on_elsewhere_loses_that_identity_too(world):
+    admin = Actor("test", world.admin.user, workspace=world.workspace.id)
+    secret = world.run(invitations.invite(world.engine, admin, NewMember(email="zq@wren.example")))
+    profile = Profile(Identity("https://id.example", "sub-90417"), "zq@wren.example", "Zofia Q")
+    user, _ = world.run(sign_on(world.engine, Actor("test"), profile, secret))
+    assert found(world, "sub-90417")
+
+    erase(world, user.id, "--workspace", "Main")
+
+    assert found(world, "sub-90417", "zq@wren.example", "Zofia") == []
+    assert_sound(world)
 
 
 def test_an_admin_erases_a_contact_from_its_page_where_markup_stays_text(world, assistant):
