@@ -3,8 +3,12 @@
 import json
 import re
 
+import pytest
+
+from countermand.adapters.bootstrap import operator
 from countermand.adapters.proof import exporting, notary
 from countermand.adapters.store.log import Log
+from countermand.domain.refusals import Refusal
 from tests.proof.helpers import (
     TAMPERINGS,
     cut,
@@ -21,6 +25,7 @@ from tests.proof.helpers import (
     verify_evidence,
     with_rows,
 )
+from tests.support.oauth import signed_in
 from tests.support.process import wait_until
 
 
@@ -131,3 +136,34 @@ def test_a_server_signs_what_is_new_until_the_log_contradicts_it(make_world, mon
     witness.write_bytes(kept)
     wait_until(lambda: assistant.http.get(ready).json() == {"status": "ready"})
     assert "A test" in world.command("activity")
+
+
+def test_an_erasure_is_no_tampering_but_cannot_cover_for_any(world, assistant, tmp_path):
+    contact = assistant.create("contact", name="Dana Quill", email="dana@example.com")
+    assistant.create("deal", name="Pilot for Dana Quill", contact=contact)
+    signed_in(world, page="/settings/admin").submit("Make a link", email="dana@example.com")
+    earlier, kept, key = export(world, tmp_path / "earlier"), tmp_path / "kept", public_key(world)
+    kept.write_text(world.command("log", "checkpoint"))
+    overtaken = world.run(exporting.export_evidence(world.system, operator(world.workspace.id)))
+
+    world.command("erase", contact, "--yes")
+
+    with pytest.raises(Refusal, match="was erased while"):
+        world.run(read_all(overtaken))
+    world.command("log", "verify", "--since", kept)
+    content = export(world, tmp_path / "evidence").read_bytes()
+    assert "Partly erased" in verify_evidence(content, key, "--since", earlier)
+    assert (b"Quill" in earlier.read_bytes(), b"Quill" in content) == (True, False)
+    assert re.search(rb"invitation:[0-9a-f]{64}", content) is None
+
+    rows = stored_rows(world)
+    at = index_of_the_deal(rows)
+    put_rows(world, edited(rows, at))
+    assert named_in(world.command("log", "verify", exit_code=1)) == (at + 1, at + 1)
+    assert "no erasure vouches" in world.command("evidence", "export", exit_code=1)
+    forged = content.replace(b"Pilot", b"Forged")
+    assert "no erasure vouches" in verify_evidence(forged, key, exit_code=1)
+
+
+async def read_all(pieces):
+    return [piece async for piece in pieces]
