@@ -20,8 +20,7 @@ from countermand.adapters.settings import SECRET_KEY, Settings
 from countermand.domain.refusals import Reason, Refusal
 
 KEY_FILE = "secret-keys"
-ENCRYPTED = "encrypted:"
-"""What every ciphertext starts with."""
+_ENCRYPTED = "encrypted:"
 _PUBLIC = "ed25519:"
 _NONCE_BYTES = 12
 _SAME_KEYS = (
@@ -73,12 +72,12 @@ class Keys:
         """It decrypts only for the same purpose, which should name whatever it belongs to."""
         nonce = secrets.token_bytes(_NONCE_BYTES)
         sealed = self.usable()[0].cipher.encrypt(nonce, text.encode(), purpose.encode())
-        return ENCRYPTED + base64.b64encode(nonce + sealed).decode()
+        return _ENCRYPTED + base64.b64encode(nonce + sealed).decode()
 
     def decrypt(self, encrypted: str, purpose: str) -> str:
         for key in self._held:
             with suppress(InvalidTag, ValueError):
-                packed = base64.b64decode(encrypted.removeprefix(ENCRYPTED))
+                packed = base64.b64decode(encrypted.removeprefix(_ENCRYPTED))
                 nonce, sealed = packed[:_NONCE_BYTES], packed[_NONCE_BYTES:]
                 return key.cipher.decrypt(nonce, sealed, purpose.encode()).decode()
         raise KeyProblem(

@@ -1,4 +1,4 @@
-"""Putting exports of evidence, and the operator's acts on the proof, on the audit trail."""
+"""Putting the operator's acts on the proof on the audit trail."""
 
 from countermand.application.engine import Engine, new_id
 from countermand.domain.events import Actor

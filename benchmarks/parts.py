@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 import click
 
-from benchmarks import activity, measuring, online, report, servers, soak
+from benchmarks import activity, measuring, online, proof, report, servers, soak
 from benchmarks.book import Book, write_book
 from benchmarks.measuring import Rounds
 from benchmarks.places import NewPlace, Place
@@ -82,6 +82,10 @@ async def _history(run: Run) -> None:
         report.print_history(changes, *await measuring.after_many_changes(subject, changes))
 
 
+async def _proof(run: Run) -> None:
+    proof.print_proof((await run.log_of(run.events)).place, run.events)
+
+
 async def _singly(run: Run) -> None:
     sizes = sorted({max(run.events // share, FEWEST_EVENTS) for share in (1_000, 10, 1)})
     books = [await run.log_of(size) for size in sizes]
@@ -126,6 +130,7 @@ PARTS: dict[str, Callable[[Run], Coroutine[None, None, None]]] = {
     "rebuild": _rebuild,
     **{name: partial(_contest, name) for name in CONTESTS},
     "history": _history,
+    "proof": _proof,
     "singly": _singly,
     "activity": _activity,
     "online": _online,

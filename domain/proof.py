@@ -1,16 +1,16 @@
-"""What was done about the log's proof. Only the audit trail reads these events."""
+"""What an operator did about the log's proof. Only the audit trail reads these events."""
 
 from countermand.domain.events import Event
-
-
-class EvidenceExported(Event, frozen=True):
-    topic = "evidence.exported/1"
 
 
 class KeyRotated(Event, frozen=True):
     topic = "log.key_rotated/1"
     concerns_every_workspace = True
     public_key: str
+
+    @property
+    def summary(self) -> str:
+        return f"Put the key {self.public_key} into use."
 
 
 class LogAccepted(Event, frozen=True):
@@ -24,4 +24,4 @@ class LogAccepted(Event, frozen=True):
         return f"The log was accepted as it stood: {self.why}"
 
 
-ProofEvent = EvidenceExported | KeyRotated | LogAccepted
+ProofEvent = KeyRotated | LogAccepted

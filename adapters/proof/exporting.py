@@ -17,10 +17,9 @@ from countermand.adapters.store import codec
 from countermand.adapters.store.chain import START, ChainBroken, Mark, Vouching
 from countermand.adapters.store.codec import StoredRow
 from countermand.adapters.store.log import Log
-from countermand.application.proof import record_act
+from countermand.application.changes.activity.exporting import record_export
 from countermand.domain.erasure.events import ERASURES
 from countermand.domain.events import Actor
-from countermand.domain.proof import EvidenceExported
 from countermand.domain.refusals import unavailable
 
 EVENTS_AT_ONCE = 200
@@ -31,7 +30,7 @@ async def export_evidence(system: System, actor: Actor) -> AsyncIterator[bytes]:
     """Of the actor's workspace. The export is recorded and signed first, so it holds itself."""
     assert actor.workspace is not None
     await system.notary.sign()  # So that an export which is refused is not recorded.
-    await record_act(system.engine, actor, EvidenceExported())
+    await record_export(system.engine, actor, "evidence", "jsonl")
     erasures = await system.store.read_log(_erasures)
     return _pieces(system, _Export(actor.workspace, erasures), await system.notary.sign())
 

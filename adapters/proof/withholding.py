@@ -1,6 +1,7 @@
-"""What evidence leaves out: hashes of passwords and tokens, and whatever is encrypted.
+"""What evidence leaves out: hashes of passwords and tokens.
 
-They are known by their form, so that a new kind of event needs no mention here.
+They are known by their form, so that a new kind of event needs no mention here. Only an event's
+own members are looked at, so nothing that people put in a record can keep it out of evidence.
 """
 
 import hashlib
@@ -10,14 +11,13 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Raw
 
-from countermand.adapters.keys import ENCRYPTED
 from countermand.domain.erasure.events import ErasureMade
 
 _SECRET_NAMES = ("_hash", "code_challenge")
 # A spent key's stream is named in the same way, but the key is no secret.
 _TOKENS_STREAM = r"(?!key:)(\w+):[0-9a-f]{64}"
 _STREAM = re.compile(rf"\b{_TOKENS_STREAM}\b")
-_SECRET_VALUE = re.compile(rf'\A"{_TOKENS_STREAM}"\Z|"{ENCRYPTED}[\w+/=]{{40,}}"'.encode())
+_SECRET_VALUE = re.compile(f'"{_TOKENS_STREAM}"'.encode())
 
 _decode_fields = msgspec.json.Decoder(dict[str, Raw]).decode
 
@@ -41,7 +41,7 @@ def shown_of(stream: str, topic: str, data: Raw) -> Shown:
 
 
 def _is_secret(name: str, value: Raw) -> bool:
-    return name.endswith(_SECRET_NAMES) or _SECRET_VALUE.search(memoryview(value)) is not None
+    return name.endswith(_SECRET_NAMES) or _SECRET_VALUE.fullmatch(memoryview(value)) is not None
 
 
 def _alias(stream: re.Match[str]) -> str:

@@ -7,9 +7,6 @@ import re
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from countermand.adapters.keys import Keys
-from countermand.adapters.proof.withholding import shown_of
-from countermand.adapters.settings import Settings
 from tests.proof.helpers import (
     compact,
     export,
@@ -28,7 +25,7 @@ def test_it_holds_one_workspace_whole_and_no_secret(world, assistant, tmp_path):
     app = App(world)
     app.refresh(app.connect()).raise_for_status()
     signed_in(world, page="/settings/admin").submit("Make a link", email="new@example.com")
-    assistant.create("deal", name="Pilot")
+    assistant.create("deal", name="Pilot", description=f"access_token:{'0' * 64}")
     world.connect(stranger).create("deal", name="Theirs", description=world.workspace.id)
     assistant.undo(assistant.change("create_account", name="Alder"))
     theirs = export(world, tmp_path / "theirs", "--workspace", "Elsewhere")
@@ -43,8 +40,11 @@ def test_it_holds_one_workspace_whole_and_no_secret(world, assistant, tmp_path):
         if json.loads(state)["context"]["actor"].get("workspace") == world.workspace.id
     ]
     assert [(e["number"], e["topic"]) for e in entries] == list(enumerate(own, 1))
-    assert (own[-1], file.stat().st_mode & 0o777) == ("evidence.exported/1", 0o600)
+    assert (own[-1], file.stat().st_mode & 0o777) == ("export.started/1", 0o600)
+    created = [e for e in entries if e["topic"].startswith("record.")]
+    assert {"withheld" in entry for entry in created} == {False}
     hashes = re.findall(r'(?:token:|code:|invitation:|session:|_hash":")([^"\']{64,})', repr(rows))
+    hashes = [each for each in hashes if each != "0" * 64]
     assert len(set(hashes)) >= 10
     kept_back = [*hashes, "argon2", other.id, stranger.user, "Elsewhere", "Stranger", "Theirs"]
     assert [text for text in kept_back if text in content] == []
@@ -52,7 +52,7 @@ def test_it_holds_one_workspace_whole_and_no_secret(world, assistant, tmp_path):
     assert "another workspace" in verify_evidence(
         content, public_key(world), "--since", theirs, exit_code=1
     )
-    assert "evidence.exported" in world.command("activity", "--workspace", "Main")
+    assert "Exported evidence" in world.command("activity", "--workspace", "Main")
     check_as_documented(content, public_key(world))
 
 
@@ -99,11 +99,3 @@ def test_an_auditor_downloads_it_and_nobody_else_does(world):
     put_rows(world, relinked([*rows[:-2], rows[-1], rows[-2]]))
     refused = download(world.workspace.id)
     assert (refused.status_code, re.search(r"Events? \d", refused.text)) == (503, None)
-
-
-def test_whatever_is_encrypted_is_withheld_however_deep(tmp_path):
-    encrypted = Keys(Settings(data=tmp_path)).encrypt("", "a test")
-
-    shown = shown_of("a", "new/1", compact({"source": {"key": encrypted}, "name": "encrypted:no"}))
-
-    assert (bytes(shown.data), shown.withheld) == (b'{"name":"encrypted:no"}', ["source"])
