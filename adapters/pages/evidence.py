@@ -8,6 +8,8 @@ from countermand.adapters.proof.exporting import export_evidence
 from countermand.adapters.store.chain import ChainBroken
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.limiter import Charge
+from countermand.domain.access.authority import Authority
+from countermand.domain.access.needs import Need
 from countermand.domain.access.rates import HOUR
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.refusals import Reason, Refusal
@@ -26,6 +28,8 @@ async def evidence_page(visit: Visit) -> AnyResponse:
 
 async def download(visit: Visit) -> AnyResponse:
     workspace = _overseen(visit, visit.form.require("workspace"))[0]
+    member = next(member for each, member in visit.memberships if each is workspace)
+    Authority(workspace, member).check(Need())  # It holds the records, which a lock keeps closed.
     charge = Charge(f"evidence {workspace.id}", EXPORTS_AN_HOUR, HOUR, "exports of evidence")
     if exceeded := await visit.services.limiter.take([charge]):
         raise exceeded.as_refusal()

@@ -94,6 +94,9 @@ def test_an_auditor_downloads_it_and_nobody_else_does(world):
     assert "Audrey Auditor" in world.command("activity", "--last", 1)
     assert download(other.id).status_code == 403
     assert signed_in(world, "mel@example.com", "/settings/evidence").status == 403
+    world.configure(locked=True)
+    assert download(world.workspace.id).status_code == 403
+    world.configure(locked=False)
     world.command("log", "checkpoint")
     rows = stored_rows(world)
     put_rows(world, relinked([*rows[:-2], rows[-1], rows[-2]]))

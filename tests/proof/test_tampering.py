@@ -161,7 +161,7 @@ def test_an_erasure_is_no_tampering_but_cannot_cover_for_any(world, assistant, t
     put_rows(world, edited(rows, at))
     assert named_in(world.command("log", "verify", exit_code=1)) == (at + 1, at + 1)
     assert "no erasure vouches" in world.command("evidence", "export", exit_code=1)
-    forged = content.replace(b"Pilot", b"Forged", 1)
+    forged = re.sub(rb'("record.created/1".*)Pilot', rb"\1Forged", content)
     assert "no erasure vouches" in verify_evidence(forged, key, exit_code=1)
 
 
