@@ -201,6 +201,8 @@ class Database:
                 for sql, parameters in statements:
                     cursor = connection.execute(_numbered(sql), parameters or None)
         except psycopg.Error:
+            if not self._is_lost and connection.pgconn.pipeline_status:
+                self.close()  # Answers are still owed, so it is as good as lost.
             # A connection that died while idle only shows it now.
             if was_idle and self._is_lost and statements[0][0].startswith(("BEGIN", "SELECT")):
                 return self._run(statements)
