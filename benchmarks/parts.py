@@ -130,9 +130,9 @@ PARTS: dict[str, Callable[[Run], Coroutine[None, None, None]]] = {
     "rebuild": _rebuild,
     **{name: partial(_contest, name) for name in CONTESTS},
     "history": _history,
-    "proof": _proof,
     "singly": _singly,
     "activity": _activity,
+    "proof": _proof,
     "online": _online,
     "soak": _soak,
 }

@@ -28,9 +28,9 @@ def test_every_part_runs():
     rows = re.findall(r"^(\S.*?)  +\d", run.stdout, re.MULTILINE)
     trail = [f"activity page, filter: {name}" for name in FILTERS]
     trail += ["export at 500 events", "export at 600 events"]
-    last = ["serve, until it listens", *trail, "no rebuild", "rebuilding", "resident"]
     proof = ["log checkpoint", "log verify", "evidence export", "evidence verify"]
-    assert rows == ["records", *CONTESTS, "apply_change", *proof, *SINGLY, *last]
+    last = ["serve, until it listens", *trail, *proof, "no rebuild", "rebuilding", "resident"]
+    assert rows == ["records", *CONTESTS, "apply_change", *SINGLY, *last]
 
 
 @pytest.mark.parametrize("fault", ["another record", "a refusal", "no token"])
