@@ -34,7 +34,7 @@ FILTERS = ["none", "person", "app", "record", "field", "action", "outcome", "tim
 
 
 async def write_trail(place: Place, events: int, chance: random.Random) -> tuple[Book, str]:
-    """Each change is two events, and comes with one read. Also gives one of the users."""
+    """Each change is two events, and comes with one read. Also gives a user who acted."""
     book = await write_book(place, max(events // EVENTS_PER_RECORD, 100), chance)
     with open_system(place.settings) as system:
         connections = await system.store.read(
@@ -45,8 +45,8 @@ async def write_trail(place: Place, events: int, chance: random.Random) -> tuple
         start, deals = wall_clock() - PERIOD, list(book.deals)
         while (head := system.store.log.head()) < events:
             at, chosen = start + PERIOD * (head / events), chance.sample(deals, CHANGES_AT_ONCE)
-            await _act(system, chance.choice(connections), at, chosen, chance)
-    return book, connections[0].user
+            await _act(system, by := chance.choice(connections), at, chosen, chance)
+    return book, by.user
 
 
 def page_seconds(book: Book, user: str, repeats: int) -> list[float]:
