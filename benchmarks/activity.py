@@ -3,9 +3,13 @@
 import random
 import subprocess
 import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
+from operator import itemgetter
 from statistics import median
 from urllib.parse import urlencode
 
@@ -49,36 +53,19 @@ async def write_trail(place: Place, events: int, chance: random.Random) -> tuple
     return book, by.user
 
 
-def page_seconds(book: Book, user: str, repeats: int) -> list[float]:
-    """The median for each of FILTERS, as an admin."""
-    deal, now = next(iter(book.deals)), wall_clock()
-    queries: list[dict[str, object]] = [
-        {},
-        {"person": user},
-        {"app": "Load"},
-        {"record": deal},
-        {"record": deal, "field": "amount"},
-        {"action": "update_deal"},
-        {"outcome": "read"},
-        {"since": (now - PERIOD).date(), "until": (now - PERIOD / 2).date()},
-        {"person": user, "action": "search", "outcome": "refused"},
-    ]
-    cookies = {"countermand-session": book.session}
-    with (
-        servers.countermand(book.place) as server,
-        httpx.Client(cookies=cookies, trust_env=False) as browser,
-    ):
-
-        def timed(query: dict[str, object]) -> float:
-            started = time.perf_counter()
-            page = browser.get(f"http://{HOST}:{server.port}/settings/activity?{urlencode(query)}")
-            seconds = time.perf_counter() - started
-            is_empty = "Nothing matches" in page.text and not {"outcome", "until"} & query.keys()
-            if page.status_code != 200 or is_empty:
-                raise RuntimeError(f"The page for {query} is wrong: {page.text[-500:]}")
-            return seconds
-
-        return [median(timed(query) for _ in range(repeats)) for query in queries]
+def page_seconds(trails: Sequence[tuple[Book, str]], repeats: int) -> dict[str, list[float]]:
+    """For each filter, an admin's median on each trail. All take turns, to share any drift."""
+    with ExitStack() as running:
+        browsers = [running.enter_context(_browser(book)) for book, _ in trails]
+        pages = [
+            (name, index, partial(_timed, browser, query))
+            for index, (browser, trail) in enumerate(zip(browsers, trails, strict=True))
+            for name, query in zip(FILTERS, _queries(*trail), strict=True)
+        ]
+        taken: dict[tuple[str, int], list[float]] = defaultdict(list)
+        for name, index, timed in sorted(pages, key=itemgetter(0)) * repeats:
+            taken[name, index].append(timed())
+    return {name: [median(taken[name, index]) for index in range(len(trails))] for name in FILTERS}
 
 
 def export_figures(book: Book) -> tuple[int, float, float]:
@@ -93,6 +80,39 @@ def export_figures(book: Book) -> tuple[int, float, float]:
     if process.returncode:
         raise RuntimeError("The export failed.")
     return lines, time.perf_counter() - started, peak
+
+
+def _queries(book: Book, user: str) -> list[dict[str, object]]:
+    deal, now = next(iter(book.deals)), wall_clock()
+    return [
+        {},
+        {"person": user},
+        {"app": "Load"},
+        {"record": deal},
+        {"record": deal, "field": "amount"},
+        {"action": "update_deal"},
+        {"outcome": "read"},
+        {"since": (now - PERIOD).date(), "until": (now - PERIOD / 2).date()},
+        {"person": user, "action": "search", "outcome": "refused"},
+    ]
+
+
+@contextmanager
+def _browser(book: Book) -> Iterator[httpx.Client]:
+    with servers.countermand(book.place) as server:
+        origin, cookies = f"http://{HOST}:{server.port}", {"countermand-session": book.session}
+        with httpx.Client(base_url=origin, cookies=cookies, trust_env=False, timeout=60) as client:
+            yield client
+
+
+def _timed(browser: httpx.Client, query: dict[str, object]) -> float:
+    started = time.perf_counter()
+    page = browser.get(f"/settings/activity?{urlencode(query)}")
+    seconds = time.perf_counter() - started
+    must_match = not {"outcome", "until", "person"} & query.keys()
+    if page.status_code != 200 or (must_match and "Nothing matches" in page.text):
+        raise RuntimeError(f"The page for {query} is wrong: {page.text[-500:]}")
+    return seconds
 
 
 async def _act(

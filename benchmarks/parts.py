@@ -101,14 +101,13 @@ async def _singly(run: Run) -> None:
 
 async def _activity(run: Run) -> None:
     sizes = sorted({max(run.events // share, FEWEST_EVENTS) for share in (10, 1)})
-    pages, exports = [], []
-    for size in sizes:
-        book, user = await activity.write_trail(run.new_place(f"trail-{size}"), size, run.chance)
-        pages.append(activity.page_seconds(book, user, max(round(run.seconds * 5), 1)))
-        exports.append(activity.export_figures(book))
-    names = (f"activity page, filter: {name}" for name in activity.FILTERS)
-    report.print_singly(sizes, dict(zip(names, zip(*pages, strict=True), strict=True)))
-    report.print_exports(sizes, exports)
+    trails = [
+        await activity.write_trail(run.new_place(f"trail-{size}"), size, run.chance)
+        for size in sizes
+    ]
+    pages = activity.page_seconds(trails, max(round(run.seconds * 5), 1))
+    report.print_singly(sizes, {f"activity page, filter: {n}": s for n, s in pages.items()})
+    report.print_exports(sizes, [activity.export_figures(book) for book, _ in trails])
 
 
 async def _online(run: Run) -> None:
