@@ -50,6 +50,7 @@ async def write_trail(place: Place, events: int, chance: random.Random) -> tuple
         while (head := system.store.log.head()) < events:
             at, chosen = start + PERIOD * (head / events), chance.sample(deals, CHANGES_AT_ONCE)
             await _act(system, by := chance.choice(connections), at, chosen, chance)
+        await system.notary.sign()
     return book, by.user
 
 

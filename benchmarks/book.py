@@ -8,16 +8,17 @@ from functools import partial
 from itertools import product
 
 from benchmarks.places import Place
-from countermand.adapters.bootstrap import open_system, operator
+from countermand.adapters.bootstrap import System, open_system, operator
 from countermand.application.access.connections import SCRIPT_APP, issue_token
 from countermand.application.access.members import NewMember, add_member
 from countermand.application.access.sessions import start_session
 from countermand.application.access.workspaces import NewWorkspace, create_workspace
 from countermand.application.changes.planning import apply_unpreviewed
 from countermand.application.connector import Call
-from countermand.application.engine import Engine, Transaction
+from countermand.application.engine import Engine, Transaction, new_secret
 from countermand.domain.access import users
 from countermand.domain.access.connections import App, Approval, Consent
+from countermand.domain.access.tokens import RefreshTokenIssued, refresh_token_stream
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.plans import Create, Edit, Plan, Records
 from countermand.domain.events import Actor, fold
@@ -27,6 +28,7 @@ from countermand.projections import replay
 from countermand.projections.sql import chunks
 
 PEOPLE = 32
+CLIENT_ID = "https://load.example/client.json"
 RECORDS_PER_CHANGE = 2_000
 _SYLLABLES = [consonant + vowel for consonant, vowel in product("bdfgklmnprstvz", "aeiou")]
 _OFFERS = ["pilot", "rollout", "renewal", "upgrade"]
@@ -42,6 +44,9 @@ class Book:
     tokens: list[str] = field(default_factory=list)
     session: str = ""
     """An admin's, for the pages."""
+    refresh_token: str = ""
+    people: list[str] = field(default_factory=list)
+    objectives: dict[str, Values] = field(default_factory=dict)
     accounts: dict[str, Values] = field(default_factory=dict)
     contacts: dict[str, Values] = field(default_factory=dict)
     deals: dict[str, Values] = field(default_factory=dict)
@@ -58,29 +63,46 @@ async def write_book(place: Place, size: int, chance: random.Random, events: int
 
     Deals are then edited until the log has that many events.
     """
-    book = Book(place)
     with open_system(place.settings) as system:
-        replay.prepare(system.store.runner)
-        engine, signal = system.engine, system.connectors["signal"]
-        workspace = await create_workspace(
-            engine, operator(), NewWorkspace(name="Benchmark"), system.connectors.values()
-        )
-        actor, call = operator(workspace.id), system.as_operator(signal, workspace)
-        owners = []
-        for number in range(PEOPLE):
-            new = NewMember(name=f"Seller {number}", email=f"seller{number}@example.com")
-            member = await add_member(engine, actor, new, "no password")
-            approval = Approval(member.user, workspace.id, App(SCRIPT_APP, "Load"), Consent(True))
-            issued = await issue_token(engine, actor, signal, approval, timedelta(days=1))
-            book.tokens.append(issued.token)
-            owners.append(member.person)
-        book.session = await _sign_in_an_admin(engine, actor)
+        book, call = await start_book(system, place, "signal")
         for stage in await call.read(lambda lens: lens.every(lens.select(STAGE))):
             book.statuses[stage.id] = stage.values["status"]
-        await _add_records(call, book, size, owners, chance)
+        await _add_records(call, book, size, chance)
         while (lacking := events - system.store.log.head()) > 0:
             await _edit_amounts(call, book, min(lacking, RECORDS_PER_CHANGE), chance)
+        await system.notary.sign()  # As a server would have, while the log grew.
     return book
+
+
+async def start_book(system: System, place: Place, connector_name: str) -> tuple[Book, Call]:
+    """A workspace whose people each have a token, and the operator's call in it."""
+    replay.prepare(system.store.runner)
+    book, engine, connector = Book(place), system.engine, system.connectors[connector_name]
+    workspace = await create_workspace(
+        engine, operator(), NewWorkspace(name="Benchmark"), system.connectors.values()
+    )
+    actor = operator(workspace.id)
+    for number in range(PEOPLE):
+        new = NewMember(name=f"Seller {number}", email=f"seller{number}@example.com")
+        member = await add_member(engine, actor, new, "no password")
+        approval = Approval(member.user, workspace.id, App(SCRIPT_APP, "Load"), Consent(True))
+        issued = await issue_token(engine, actor, connector, approval, timedelta(days=1))
+        book.tokens.append(issued.token)
+        book.people.append(member.person)
+    book.session = await _sign_in_an_admin(engine, actor)
+    book.refresh_token = await engine.transact(actor, partial(_refreshing, issued.connection))
+    return book, system.as_operator(connector, workspace)
+
+
+def word(chance: random.Random) -> str:
+    return "".join(chance.choices(_SYLLABLES, k=3)).capitalize()
+
+
+def _refreshing(connection: str, transaction: Transaction) -> str:
+    token, expires_at = new_secret(""), transaction.now + timedelta(days=1)
+    issued = RefreshTokenIssued(connection, CLIENT_ID, True, expires_at)
+    transaction.record(refresh_token_stream(token), [issued])
+    return token
 
 
 async def _sign_in_an_admin(engine: Engine, actor: Actor) -> str:
@@ -91,43 +113,42 @@ async def _sign_in_an_admin(engine: Engine, actor: Actor) -> str:
     return await start_session(engine, actor, user)
 
 
-async def _add_records(
-    call: Call, book: Book, size: int, owners: list[str], chance: random.Random
-) -> None:
-    def word() -> str:
-        return "".join(chance.choices(_SYLLABLES, k=3)).capitalize()
-
+async def _add_records(call: Call, book: Book, size: int, chance: random.Random) -> None:
     def account() -> Values:
-        return {"name": f"{word()} {word()}", "location": word(), "owner": chance.choice(owners)}
+        return {
+            "name": f"{word(chance)} {word(chance)}",
+            "location": word(chance),
+            "owner": chance.choice(book.people),
+        }
 
     def contact() -> Values:
-        name = word()
+        name = word(chance)
         return {
-            "name": f"{name} {word()}",
-            "email": f"{name.lower()}@{word().lower()}.example",
+            "name": f"{name} {word(chance)}",
+            "email": f"{name.lower()}@{word(chance).lower()}.example",
             "account": chance.choice(accounts),
-            "owner": chance.choice(owners),
+            "owner": chance.choice(book.people),
         }
 
     def deal() -> Values:
         return {
-            "name": f"{word()} {chance.choice(_OFFERS)}",
+            "name": f"{word(chance)} {chance.choice(_OFFERS)}",
             "amount": _amount(chance),
             "stage": chance.choice(stages),
             "account": chance.choice(accounts),
             "contact": chance.choice(contacts),
-            "owner": chance.choice(owners),
+            "owner": chance.choice(book.people),
             "close_date": str(date(2030, 1, 1) + timedelta(chance.randrange(730))),
         }
 
-    book.accounts = await _create(call, ACCOUNT, size // 20, account)
+    book.accounts = await create_records(call, ACCOUNT, size // 20, account)
     accounts, stages = list(book.accounts), list(book.statuses)
-    book.contacts = await _create(call, CONTACT, 3 * len(accounts), contact)
+    book.contacts = await create_records(call, CONTACT, 3 * len(accounts), contact)
     contacts = list(book.contacts)
-    book.deals = await _create(call, DEAL, size - len(book.records), deal)
+    book.deals = await create_records(call, DEAL, size - len(book.records), deal)
 
 
-async def _create(
+async def create_records(
     call: Call, kind: Kind, count: int, make: Callable[[], Values]
 ) -> dict[str, Values]:
     def decide(batch: list[Values], transaction: Transaction) -> dict[str, Values]:

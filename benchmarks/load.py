@@ -9,10 +9,12 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, cast
+from urllib.parse import urlencode
 
 import httptools
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict
 
 HOST = "127.0.0.1"
 REVISION = "2026-07-28"
@@ -49,6 +51,21 @@ class Page(Struct, frozen=True):
         if self.shows.encode() not in body:
             raise WrongAnswer(f"{self.path} does not show {self.shows}: {body[-500:]!r}")
         return body
+
+
+class Refresh(Struct, frozen=True):
+    client_id: str
+    refresh_token: str
+
+    def encoded(self, port: int) -> bytes:
+        form = urlencode({"grant_type": "refresh_token", **asdict(self)})
+        headers = f"Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {len(form)}"
+        return f"POST /oauth/token HTTP/1.1\r\nHost: {HOST}\r\n{headers}\r\n\r\n{form}".encode()
+
+    def checked(self, body: bytes) -> Any:
+        if not (successor := msgspec.json.decode(body).get("refresh_token")):
+            raise WrongAnswer(f"A refresh was answered {body!r}")
+        return successor
 
 
 class Call(Struct, frozen=True):

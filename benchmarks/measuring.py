@@ -9,8 +9,8 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks import usual_store
-from benchmarks.book import Book
-from benchmarks.load import drive, percentile
+from benchmarks.book import CLIENT_ID, Book
+from benchmarks.load import Refresh, drive, percentile
 from benchmarks.workloads import Contest, Subject, Workload, amount_edit, amounts, has
 from countermand.adapters.bootstrap import open_system
 from countermand.projections import replay
@@ -67,10 +67,21 @@ def rebuilding(book: Book, deals: usual_store.Deals, rounds: Rounds) -> list[flo
     return [median(ours), median(theirs)]
 
 
-async def singly(workload: Workload, subject: Subject) -> float:
+async def singly(workload: Workload, subject: Subject, seconds: float) -> float:
     """The median seconds that a call takes with no other in flight."""
     calls = await workload(subject, SINGLE_CALLS)
-    return median((await drive(subject.server.port, calls, 1, SINGLE_SECONDS)).latencies)
+    return median((await drive(subject.server.port, calls, 1, seconds)).latencies)
+
+
+async def refreshing(subject: Subject) -> float:
+    """The median seconds of a refresh, each of the token that the last one gave."""
+    book, latencies = subject.book, []
+    for _ in range(SINGLE_CALLS):
+        refresh = Refresh(CLIENT_ID, book.refresh_token)
+        outcome = await drive(subject.server.port, [refresh], 1, SINGLE_SECONDS)
+        (book.refresh_token,) = outcome.answers
+        latencies += outcome.latencies
+    return median(latencies)
 
 
 async def after_many_changes(subject: Subject, changes: int) -> list[float]:

@@ -2,19 +2,20 @@
 
 import gc
 import random
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import click
 
-from benchmarks import activity, measuring, online, proof, report, servers, soak
+from benchmarks import activity, commands, measuring, online, report, servers, soak
 from benchmarks.book import Book, write_book
+from benchmarks.gps import GPS_SINGLY, write_plan
 from benchmarks.measuring import Rounds
 from benchmarks.places import NewPlace, Place
 from benchmarks.usual_store import Deals
-from benchmarks.workloads import CONTESTS, SINGLY, Subject
+from benchmarks.workloads import CONTESTS, SINGLY, Subject, Timed
 
 EVENTS_PER_RECORD = 5
 FEWEST_EVENTS = 500
@@ -37,6 +38,9 @@ class Run:
     def turns(self) -> Rounds:
         return Rounds(self.rounds, self.seconds)
 
+    def sizes(self, *shares: int) -> list[int]:
+        return sorted({max(self.events // share, FEWEST_EVENTS) for share in shares})
+
     @cached_property
     def usual_place(self) -> Place:
         place = self.new_place("usual.sqlite")
@@ -55,8 +59,8 @@ class Run:
         return await self.book(events // EVENTS_PER_RECORD, events)
 
     @contextmanager
-    def serving(self, book: Book) -> Iterator[Subject]:
-        with servers.countermand(book.place) as server:
+    def serving(self, book: Book, title: str = "Signal") -> Iterator[Subject]:
+        with servers.countermand(book.place, title) as server:
             yield Subject(server, book, self.chance)
 
 
@@ -82,25 +86,43 @@ async def _history(run: Run) -> None:
         report.print_history(changes, *await measuring.after_many_changes(subject, changes))
 
 
-async def _proof(run: Run) -> None:
-    proof.print_proof((await run.log_of(run.events)).place, run.events)
-
-
 async def _singly(run: Run) -> None:
-    sizes = sorted({max(run.events // share, FEWEST_EVENTS) for share in (1_000, 10, 1)})
+    sizes = run.sizes(1_000, 10, 1)
     books = [await run.log_of(size) for size in sizes]
     with ExitStack() as running:
         subjects = [running.enter_context(run.serving(book)) for book in books]
-        results = {
-            name: [await measuring.singly(timed.workload, subject) for subject in subjects]
-            for name, timed in SINGLY.items()
-        }
+        results = await _each_singly(run, SINGLY, subjects)
+        results["refresh of a token"] = [await measuring.refreshing(each) for each in subjects]
     results["serve, until it listens"] = [each.server.start_up_seconds for each in subjects]
-    report.print_singly(sizes, results)
+    report.print_singly(sizes, results, [name for name, timed in SINGLY.items() if timed.grows])
+
+
+async def _gps(run: Run) -> None:
+    sizes = run.sizes(1_000, 10)
+    plans = [await write_plan(run.new_place(f"plan-{size}"), size, run.chance) for size in sizes]
+    with ExitStack() as running:
+        subjects = [running.enter_context(run.serving(plan, "GPS")) for plan in plans]
+        results = await _each_singly(run, GPS_SINGLY, subjects)
+    report.print_singly(sizes, results, [name for name, timed in GPS_SINGLY.items() if timed.grows])
+
+
+async def _each_singly(
+    run: Run, workloads: Mapping[str, Timed], subjects: Sequence[Subject]
+) -> dict[str, list[float]]:
+    return {
+        name: [await measuring.singly(timed.workload, each, run.seconds / 4) for each in subjects]
+        for name, timed in workloads.items()
+    }
+
+
+async def _commands(run: Run) -> None:
+    sizes = run.sizes(10, 1)
+    costs = [commands.costs(await run.log_of(size), run.chance) for size in sizes]
+    report.print_commands(sizes, costs)
 
 
 async def _activity(run: Run) -> None:
-    sizes = sorted({max(run.events // share, FEWEST_EVENTS) for share in (10, 1)})
+    sizes = run.sizes(10, 1)
     trails = [
         await activity.write_trail(run.new_place(f"trail-{size}"), size, run.chance)
         for size in sizes
@@ -129,9 +151,10 @@ PARTS: dict[str, Callable[[Run], Coroutine[None, None, None]]] = {
     "rebuild": _rebuild,
     **{name: partial(_contest, name) for name in CONTESTS},
     "history": _history,
+    "commands": _commands,
     "singly": _singly,
+    "gps": _gps,
     "activity": _activity,
-    "proof": _proof,
     "online": _online,
     "soak": _soak,
 }

@@ -1,13 +1,14 @@
 """The tables that the benchmark prints."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import click
 
+from benchmarks.commands import Cost
 from benchmarks.load import percentile
 from benchmarks.measuring import CONNECTIONS, Figures
 from benchmarks.online import Phase
-from benchmarks.workloads import CONTESTS, SINGLY
+from benchmarks.workloads import CONTESTS
 from countermand.adapters.cli.display import print_table
 
 REBUILD_TARGET = 15
@@ -38,16 +39,24 @@ def print_rebuild(ours: float, baseline: float) -> None:
     )
 
 
-def print_singly(sizes: Sequence[int], results: Mapping[str, Sequence[float]]) -> None:
+def print_singly(
+    sizes: Sequence[int], results: Mapping[str, Sequence[float]], growing: Collection[str] = ()
+) -> None:
     def growth(name: str, times: Sequence[float]) -> str:
-        grows = name in SINGLY and SINGLY[name].grows
-        return _at_most(times[-1] / times[-2], None if grows else GROWTH_TARGET)
+        before, *_ = times[-2:]
+        return _at_most(times[-1] / before, None if name in growing else GROWTH_TARGET)
 
     click.echo()
     print_table(
         ["singly", *(f"ms at {size:,} events" for size in sizes), "last step"],
         [[name, *map(_ms, times), growth(name, times)] for name, times in results.items()],
     )
+
+
+def print_commands(sizes: Sequence[int], costs: Sequence[Mapping[str, Cost]]) -> None:
+    rows = [[name, *(str(each[name]) for each in costs)] for name in costs[0]]
+    click.echo()
+    print_table(["command", *(f"at {size:,} events" for size in sizes)], rows)
 
 
 def print_history(changes: int, new: float, old: float) -> None:

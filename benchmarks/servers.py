@@ -44,8 +44,8 @@ def megabytes(pid: int, measure: str) -> float:
         return float("nan")
 
 
-def countermand(place: Place) -> AbstractContextManager[Server]:
-    return _serving(command("serve", "--port", "0"), place, "Signal")
+def countermand(place: Place, title: str = "Signal") -> AbstractContextManager[Server]:
+    return _serving(command("serve", "--port", "0"), place, title)
 
 
 def baseline(place: Place) -> AbstractContextManager[Server]:

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from itertools import count, cycle, islice
 from typing import Any, NamedTuple
 
@@ -160,6 +161,15 @@ async def record_page(subject: Subject, wanted: int) -> list[Page]:
     return [Page(f"/records/{id_}", subject.book.session, deal["name"]) for id_, deal in picked]
 
 
+async def preview_rewind(subject: Subject, wanted: int) -> list[Call]:
+    """Of a page of changes, by someone who has made no others since."""
+    alone = replace(subject, book=replace(subject.book, tokens=subject.book.tokens[1:2]))
+    since = datetime.now(UTC).isoformat()
+    await subject.set_up(await apply_change(alone, PAGE))
+    arguments = {"action": "rewind_changes", "fields": {"person": "me", "since": since}}
+    return alone.calls("preview_change", [(arguments, lambda a: a["card"]["undoable"])] * wanted)
+
+
 async def timeline(subject: Subject, wanted: int) -> list[Call]:
     deals = subject.chance.choices(list(subject.book.deals), k=wanted)
     return subject.calls(
@@ -222,6 +232,8 @@ SINGLY = {
     "undo_change": Timed(undo_change),
     "get_timeline": Timed(timeline),
     "list_changes": Timed(list_changes),
+    "preview of a rewind": Timed(preview_rewind),
+    "get_activity": Timed(lists("get_activity", "entries")),
     "list_change_actions": Timed(lists("list_change_actions", "actions")),
     "list_workspaces": Timed(lists("list_workspaces", "workspaces")),
     "tools/list": Timed(list_tools),
@@ -232,6 +244,7 @@ SINGLY = {
     "list_deals, won": Timed(list_deals(status="won"), grows=True),
     "list_deals, open by amount": Timed(list_deals(status="open", sort_by="amount"), grows=True),
     "get_pipeline_totals": Timed(totals, grows=True),
+    "get_pipeline_board": Timed(lists("get_pipeline_board", "stages"), grows=True),
     "list_records": Timed(list_contacts(), grows=True),
     "list_records, by name": Timed(list_contacts(sort_by="name"), grows=True),
     "page of a record": Timed(record_page),
