@@ -131,6 +131,7 @@ def open_system(
                 sources,
                 open_workbook,
                 OutsideServices(keys, clock),
+                keys.sign,
                 sends_email=bool(settings.smtp),
             ),
             by_name,

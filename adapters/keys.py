@@ -68,6 +68,10 @@ class Keys:
     def public(self) -> list[str]:
         return [key.public for key in self._held]
 
+    def sign(self, message: bytes) -> list[str]:
+        self.reload()
+        return [key.sign(message) for key in self.usable()]
+
     def encrypt(self, text: str, purpose: str) -> str:
         """It decrypts only for the same purpose, which should name whatever it belongs to."""
         nonce = secrets.token_bytes(_NONCE_BYTES)

@@ -117,6 +117,8 @@ class Engine:
     sources: Mapping[str, Source]
     open_workbook: OpenWorkbook
     services: Services
+    sign: Callable[[bytes], list[str]]
+    """With each of the store's keys. It may read the disk."""
     sends_email: bool = False
     in_flight: set[str] = field(default_factory=set)
     """The keys of the requests that this process is carrying out."""

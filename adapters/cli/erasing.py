@@ -41,6 +41,7 @@ def erase(system: System, workspace: str | None, yes: bool, **fields: Any) -> No
         if not yes:
             click.confirm("Erase?", abort=True)
         made = asyncio.run(erasing.erase(engine, actor, request, shown.scope))
+        asyncio.run(system.notary.try_to_sign())  # A backup then verifies without the key.
         click.echo(f"Rewrote {counted(made.events, 'event')}.")
     if owed_sweep(system.store.log):
         click.echo("If this is interrupted, the server or this command finishes it.", err=True)

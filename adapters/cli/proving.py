@@ -157,7 +157,8 @@ def verify_file(file: BinaryIO, public_key: str, since: BinaryIO | None) -> None
         f"The evidence holds: {events} of {plain(signed.workspace)}, to {moment(signed.at)}."
     )
     if earlier:
-        click.echo(f"The first {earlier.events} are as {earlier.name} signed them.")
+        but = ", but for what is erased or withheld" if erased or withheld else ""
+        click.echo(f"The first {earlier.events} are as {earlier.name} signed them{but}.")
     for other in signed.keys:
         if other != public_key:
             click.echo(f"The key vouches for another: {plain(other)}")

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from countermand.adapters.proof.checkpoints import WorkspaceCheckpoint, cut_short, parse, rewritten
+from countermand.adapters.proof.withholding import ALWAYS_WHOLE
 from countermand.adapters.store import chain
 from countermand.adapters.store.chain import START, ChainBroken, Mark, Vouching
 from countermand.adapters.store.codec import Proof, StoredRow
@@ -59,7 +60,8 @@ def verify_evidence(
         content.update(line)
         if proof.remains:
             (withheld if entry.withheld else erased)[entry.topic] += 1
-        _see(vouching, entry, proof)
+        is_excused = entry.withheld and entry.topic not in ALWAYS_WHOLE
+        vouching.see(entry.row, proof._replace(remains=None) if is_excused else proof)
         if earlier and earlier.events == reached.position and earlier.mark != reached:
             raise rewritten(earlier)
     else:
@@ -76,20 +78,10 @@ def _following(reached: Mark, line: bytes) -> tuple[Entry, Proof]:
     try:
         entry = _decode_entry(line)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
-        raise _damaged(reached.position + 1) from None
+        problem = f"Event {reached.position + 1} is damaged, or this is not evidence."
+        raise ChainBroken(problem) from None
     ((_, proof),) = chain.linked([entry.row], reached)
     return entry, proof
-
-
-def _see(vouching: Vouching, entry: Entry, proof: Proof) -> None:
-    try:
-        vouching.see(entry.row, proof._replace(remains=None) if entry.withheld else proof)
-    except msgspec.DecodeError:
-        raise _damaged(entry.number) from None
-
-
-def _damaged(number: int) -> ChainBroken:
-    return ChainBroken(f"Event {number} is damaged, or this is not evidence.")
 
 
 def _signed_in(line: bytes, public_key: str) -> WorkspaceCheckpoint:

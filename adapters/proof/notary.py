@@ -17,6 +17,7 @@ from countermand.adapters.proof.checkpoints import (
     rewritten,
     sign,
 )
+from countermand.adapters.proof.erasures import ErasureCheck
 from countermand.adapters.proof.witness import Witness
 from countermand.adapters.proof.workspaces import Ends
 from countermand.adapters.store import chain, signatures
@@ -85,12 +86,13 @@ class Notary:
             if binding and binding[-1].events > end.position:
                 raise cut_short(binding[-1], end.position)
             start = _start_from(filed, newest, binding)
+            erasures = self.erasure_check(newest, binding)
             is_last = start and start.signed.checkpoint == binding[-1]
             if start and is_last and self._will_do(start.signed.checkpoint, end, unless_within):
-                await self._walk(binding, start, start.signed.checkpoint.mark)
+                await self._walk(binding, start, start.signed.checkpoint.mark, erasures)
                 notarized = start
             else:
-                ends = await self._walk(binding, start, end)
+                ends = await self._walk(binding, start, end, erasures)
                 accepted_at = binding[0].accepted_at if binding else None
                 notarized, new = await asyncio.to_thread(self._notarize, end, ends, accepted_at)
                 await self._store.write_beside_log(partial(_file, new, filed))
@@ -101,7 +103,8 @@ class Notary:
         """Signs the log as it stands, with this node's keys, and sets earlier checkpoints aside."""
         self.keys.of_the_store = ()
         _, end = await self._store.read_log(_newest_and_end)
-        notarized, new = self._notarize(end, await self._walk([], None, end), self._clock())
+        ends = await self._walk([], None, end, ErasureCheck((), signed_up_to=end.position))
+        notarized, new = self._notarize(end, ends, self._clock())
         await self._store.write_beside_log(partial(signatures.add, new=new, alone=True))
         self.witness.remember(notarized.signed)
         return notarized
@@ -113,6 +116,13 @@ class Notary:
             if not newest.is_by(self.keys.public):
                 raise ChainBroken("The signature of the store's newest checkpoint is false.")
         return newest
+
+    def erasure_check(
+        self, newest: Signed[LogCheckpoint] | None, binding: list[LogCheckpoint]
+    ) -> ErasureCheck:
+        """Only the store's checkpoint has had its signature checked, and not this node's own."""
+        covered = newest.checkpoint.events if newest and newest.checkpoint in binding else 0
+        return ErasureCheck(self.keys.public, covered)
 
     def _recall(self) -> LogCheckpoint | None:
         self.keys.reload()
@@ -129,7 +139,13 @@ class Notary:
         is_recent = unless_within and timedelta(0) <= self._clock() - newest.at < unless_within
         return self.keys.public[0] in newest.keys and bool(is_recent or newest.mark == end)
 
-    async def _walk(self, binding: list[LogCheckpoint], start: Notarized | None, end: Mark) -> Ends:
+    async def _walk(
+        self,
+        binding: list[LogCheckpoint],
+        start: Notarized | None,
+        end: Mark,
+        erasures: ErasureCheck,
+    ) -> Ends:
         """Follows the chain through each checkpoint to the end, and workspaces' from `start`."""
         base, ends = (start.signed.checkpoint.mark, dict(start.ends)) if start else (START, {})
         reached = binding[0].mark if start else START
@@ -139,7 +155,8 @@ class Notary:
             goal = checkpoint.events if checkpoint else end.position
             while reached.position < goal:
                 known = ends if reached.position >= base.position else None
-                reached, moved = await self._store.read_log(partial(_step, reached, goal, known))
+                step = partial(_step, reached, goal, known, erasures)
+                reached, moved = await self._store.read_log(step)
                 ends.update(moved)
             if checkpoint and reached != checkpoint.mark:
                 raise rewritten(checkpoint)
@@ -185,9 +202,11 @@ def _newest_and_end(log: Log) -> tuple[Filed | None, Mark]:
     return signatures.newest(log.database), end_of(log)
 
 
-def _step(after: Mark, goal: int, ends: Ends | None, log: Log) -> tuple[Mark, Ends]:
+def _step(
+    after: Mark, goal: int, ends: Ends | None, erasures: ErasureCheck, log: Log
+) -> tuple[Mark, Ends]:
     rows = log.stored_between(after.position, goal, EVENTS_AT_ONCE)
-    proofs = [proof for _, proof in chain.linked(rows, after)]
+    proofs = [proof for _, proof in chain.linked(map(erasures.passed, rows), after)]
     if not proofs:
         raise ChainBroken(f"Event {after.position + 1} is missing.")
     reached = Mark(rows[-1][0], proofs[-1].link.hex())

@@ -32,8 +32,8 @@ def verify(
         binding = binding_of(kept, newest.checkpoint if newest else None)
         stored = _stored(log, filed.position, notary.keys.public) if filed else ()
         due = heapq.merge(stored, binding, [earlier] if earlier else [], key=_events)
-        rows = reported(chain.checked(log.stored()), "verifying", Mark(log.head(), ""), progress)
-        end = _held_to(due, rows)
+        rows = map(notary.erasure_check(newest, binding).passed, chain.checked(log.stored()))
+        end = _held_to(due, reported(rows, "verifying", Mark(log.head(), ""), progress))
     return Verified(end, binding[-1] if binding else None)
 
 

@@ -6,13 +6,17 @@ own members are looked at, so nothing that people put in a record can keep it ou
 
 import hashlib
 import re
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import msgspec
 from msgspec import Raw
 
+from countermand.domain.changes.change import ChangeApplied, ChangeUndone, RewindEvent
+from countermand.domain.changes.records import Write
 from countermand.domain.erasure.events import ErasureMade
 
+ALWAYS_WHOLE = {each.topic for each in get_args(Write | ChangeApplied | ChangeUndone | RewindEvent)}
+"""They hold no secret. The chain does not cover what a line says once it withholds something."""
 _SECRET_NAMES = ("_hash", "code_challenge")
 # A spent key's stream is named in the same way, but the key is no secret.
 _TOKENS_STREAM = r"(?!key:)(\w+):[0-9a-f]{64}"

@@ -7,7 +7,7 @@ import msgspec
 
 from countermand.adapters.store import codec
 from countermand.adapters.store.codec import Codec, Proof, StoredRow
-from countermand.domain.erasure.events import ErasureMade, Remains
+from countermand.domain.erasure.events import ErasureMade
 
 
 class ChainBroken(Exception):
@@ -38,25 +38,21 @@ class Vouching:
     def see(self, row: StoredRow, proof: Proof) -> None:
         position, stream, version, topic, _ = row
         if proof.remains:  # So an erasure that is itself passed off as erased vouches for nothing.
-            self._doubted[position] = named = position, stream, version, topic, b""
-            self._remains[proof.workspace, stream, version] = proof.remains, named
-        elif topic == ErasureMade.topic:
-            for said in _vouched_for(row):
+            self._doubted[position] = bare = position, stream, version, topic, b""
+            self._remains[proof.workspace, stream, version] = proof.remains, bare
+        elif erasure := erasure_in(row):
+            for said in erasure.remains:
                 if found := self._remains.get((proof.workspace, said.stream, said.version)):
-                    digest, named = found
-                    self._doubted[named[0]] = named
+                    digest, bare = found
+                    self._doubted[bare[0]] = bare
                     if digest == said.digest:
-                        del self._doubted[named[0]]
-
-    @property
-    def erased_count(self) -> int:
-        return len(self._remains)
+                        del self._doubted[bare[0]]
 
     def check(self) -> None:
         """Once every row has been seen."""
         if self._doubted:
-            named = _named(self._doubted[min(self._doubted)])
-            raise ChainBroken(f"{named} was edited: no erasure vouches for what it now says.")
+            first = named(self._doubted[min(self._doubted)])
+            raise ChainBroken(f"{first} was edited: no erasure vouches for what it now says.")
 
 
 def linked(rows: Iterable[StoredRow], after: Mark = START) -> Iterator[tuple[StoredRow, Proof]]:
@@ -67,7 +63,7 @@ def linked(rows: Iterable[StoredRow], after: Mark = START) -> Iterator[tuple[Sto
             raise ChainBroken(f"Event {due} is missing.")
         proof = codec.proof_of(row)
         if row[0] < due or not proof or proof.link != codec.link_after(link, proof.leaf):
-            raise ChainBroken(f"{_named(row)} was edited, moved or added.")
+            raise ChainBroken(f"{named(row)} was edited, moved or added.")
         link = proof.link
         yield row, proof
 
@@ -94,13 +90,15 @@ def check(rows: Iterable[StoredRow], after: Mark = START, until: Mark | None = N
         pass
 
 
-def _named(row: StoredRow) -> str:
+def named(row: StoredRow) -> str:
     position, stream, version, topic, _ = row
     return f"Event {position} ({topic}, version {version} of {stream})"
 
 
-def _vouched_for(row: StoredRow) -> list[Remains]:
+def erasure_in(row: StoredRow) -> ErasureMade | None:
+    if row[3] != ErasureMade.topic:
+        return None
     try:
-        return cast(ErasureMade, _decode_erasure(row).event).remains
+        return cast(ErasureMade, _decode_erasure(row).event)
     except msgspec.DecodeError:
-        return []
+        return None

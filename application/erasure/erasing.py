@@ -1,7 +1,7 @@
 """Erasing a person: showing what would go, then rewriting the log in one commit."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import Annotated
 
@@ -46,6 +46,7 @@ from countermand.domain.text import counted
 
 ACTION = "erase"
 EVENTS_VOUCHED_FOR_AT_ONCE = 1_000
+_Sign = Callable[[bytes], list[str]]
 _Terms = Annotated[list[Line], Field(max_length=20)]
 
 
@@ -111,7 +112,7 @@ async def erase(engine: Engine, actor: Actor, request: Request, scope: str | Non
             raise refused(
                 "Which records are this person's has changed, so nothing was erased.", "Look again."
             )
-        plan.record()
+        plan.record(engine.sign)
         return shown
 
     return await engine.transact(actor, decide, turn=ERASURES, is_long=True)
@@ -179,7 +180,7 @@ class _Plan:
             events=len(self._left),
         )
 
-    def record(self) -> None:
+    def record(self, sign: _Sign) -> None:
         transaction = self._transaction
         if not self._left:
             return
@@ -190,18 +191,19 @@ class _Plan:
         for each, rewrite in zip(left, transaction.rewrites, strict=True):
             remains[each.actor.workspace].append(Remains(each.stream, each.version, rewrite.digest))
         for workspace, listed in remains.items():
-            self._vouch(workspace, listed)
+            self._vouch(workspace, listed, sign)
         last_writes = transaction.latest(self._written)
         for workspace in self._identities:
             self._record_change(workspace, last_writes, len(remains[workspace]))
         self._end_access()
         transaction.record(ERASURES, [SweepOwed()], _in(None, transaction.actor))
 
-    def _vouch(self, workspace: str | None, remains: Sequence[Remains]) -> None:
-        size = EVENTS_VOUCHED_FOR_AT_ONCE
-        parts = (list(remains[start : start + size]) for start in range(0, len(remains), size))
-        made = [ErasureMade(self._subject.id, part) for part in parts]
-        self._transaction.record(new_id("erasure"), made, _in(workspace, self._transaction.actor))
+    def _vouch(self, workspace: str | None, remains: Sequence[Remains], sign: _Sign) -> None:
+        stream, size, made = new_id("erasure"), EVENTS_VOUCHED_FOR_AT_ONCE, []
+        for version, start in enumerate(range(0, len(remains), size), 1):
+            part = ErasureMade(self._subject.id, list(remains[start : start + size]))
+            made.append(replace(part, signatures=sign(part.statement(workspace, stream, version))))
+        self._transaction.record(stream, made, _in(workspace, self._transaction.actor))
 
     def _record_change(self, workspace: str, last_writes: Iterable[Recorded], events: int) -> None:
         """Writing each record anew updates the read models, and makes open forms stale."""

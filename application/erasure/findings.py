@@ -12,6 +12,7 @@ from countermand.domain.access.invitations import Invited
 from countermand.domain.access.users import UserEvent
 from countermand.domain.changes.change import ChangePreviewed, KeySpent
 from countermand.domain.changes.records import Write
+from countermand.domain.erasure.events import ErasureMade
 from countermand.domain.erasure.mentions import Sieve
 from countermand.domain.erasure.redaction import Redactor
 from countermand.domain.events import Event, Recorded
@@ -67,7 +68,8 @@ class Findings:
 
     def _redactor_of(self, recorded: Recorded) -> Redactor | None:
         actor, event = recorded.actor, recorded.event
-        if isinstance(event, UserEvent):  # A sign-in is not its workspace's to erase.
+        # A sign-in is not its workspace's to erase, and an erased erasure would vouch for nothing.
+        if isinstance(event, UserEvent | ErasureMade):
             return None
         if actor.workspace and actor.workspace in self.redactors:
             return self.redactors[actor.workspace]

@@ -1,5 +1,6 @@
 """What the log says of an erasure: ids and salted digests, and nothing about the person."""
 
+import msgspec
 from msgspec import Struct
 
 from countermand.domain.events import Event
@@ -22,6 +23,12 @@ class ErasureMade(Event, frozen=True):
     subject: str
     """The id of a record or a user. Empty if only an address was erased."""
     remains: list[Remains]
+    signatures: list[str] = []
+    """Of its statement. Without them, whoever can write the database could vouch for any edit."""
+
+    def statement(self, workspace: str | None, stream: str, version: int) -> bytes:
+        said = workspace, stream, version, self.subject, self.remains
+        return b"countermand erasure 1\n" + msgspec.json.encode(said)
 
     @property
     def summary(self) -> str:

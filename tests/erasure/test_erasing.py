@@ -225,10 +225,10 @@ def test_a_write_that_races_an_erasure_leaves_no_copy_and_a_server_finishes_the_
 
     record, late = erasing._Plan.record, []
 
-    def record_after_a_new_mention(plan):
+    def record_after_a_new_mention(plan, sign):
         if not late:
             late.append(assistant.create("task", name="Call Zofia Quenneville"))
-        record(plan)
+        record(plan, sign)
 
     monkeypatch.setattr(erasing._Plan, "record", record_after_a_new_mention)
     copying = world.engine.transact(operator(), copy_the_account, is_long=True)

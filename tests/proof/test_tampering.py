@@ -4,10 +4,17 @@ import json
 import re
 
 import pytest
+from msgspec import Raw
+from msgspec.structs import replace
 
-from countermand.adapters.bootstrap import operator
+from countermand.adapters.bootstrap import EVENTS, operator
 from countermand.adapters.proof import exporting, notary
+from countermand.adapters.proof.withholding import Shown
+from countermand.adapters.store import codec
+from countermand.adapters.store.chain import erasure_in
 from countermand.adapters.store.log import Log
+from countermand.application.ports import Append, NewEvent
+from countermand.domain.erasure.events import Remains
 from countermand.domain.refusals import Refusal
 from tests.proof.helpers import (
     TAMPERINGS,
@@ -103,11 +110,23 @@ def test_in_evidence(world, assistant, tmp_path, monkeypatch):
     assert "set the earlier checkpoints aside" in verify_evidence(rewritten, key)
     assert "are not as the checkpoint" in refused(rewritten, "--since", earlier)
 
+    # Nor can they keep an event's link by saying that it withholds a secret.
+    def withholding(stream, topic, data):
+        shown = Raw(bytes(data).replace(b"Pilot", b"Forged"))
+        return Shown(stream, shown, ["token_hash"] * (shown != data))
+
+    put_rows(world, stored)
+    world.command("log", "accept", "--why", "No reason", "--yes")
+    monkeypatch.setattr(exporting, "shown_of", withholding)
+    disguised = export(world, tmp_path / "disguised").read_bytes()
+    assert named_in(refused(disguised, "--since", earlier))[0] == at + 1
+
 
 def test_a_server_signs_what_is_new_until_the_log_contradicts_it(make_world, monkeypatch):
     def signed_up_to():
         world.clock.advance(seconds=1)
-        return world.system.notary.witness.recall().events
+        kept = world.system.notary.witness.recall()
+        return kept and kept.events
 
     def noting(log, after, *rest, read=Log.stored_between):
         starts.append(after)
@@ -163,6 +182,19 @@ def test_an_erasure_is_no_tampering_but_cannot_cover_for_any(world, assistant, t
     assert "no erasure vouches" in world.command("evidence", "export", exit_code=1)
     forged = re.sub(rb'("record.created/1".*)Pilot', rb"\1Forged", content)
     assert "no erasure vouches" in verify_evidence(forged, key, exit_code=1)
+
+    # Whoever can write the database edits an event, and adds an erasure that vouches for that.
+    rows = [*rows, *stored_rows(world)[len(rows) :]]
+    salts, link = codec.new_salts(2), codec.link_in(rows[-1][4])
+    deal = codec.Codec(EVENTS).decode(edited(rows, at)[at])
+    rewrite = codec.erased(rows[at], deal, next(salts))
+    genuine = next(filter(None, map(erasure_in, rows)))
+    made = replace(genuine, remains=[Remains(deal.stream, deal.version, rewrite.digest)])
+    append = Append(deal.at, deal.actor, [NewEvent("erasure:forged", 1, made)], {})
+    rows[at] = (*rows[at][:4], rewrite.state)
+    put_rows(world, rows + codec.seal(append, len(rows) + 1, link, salts)[0])
+    for command in (("log", "verify"), ("log", "checkpoint"), ("evidence", "export")):
+        assert f"from {deal.stream} that was not made" in world.command(*command, exit_code=1)
 
 
 async def read_all(pieces):
