@@ -10,7 +10,7 @@ import click
 from countermand.adapters import sweeping
 from countermand.adapters.bootstrap import System, operator
 from countermand.adapters.cli.common import on_store, yes_option
-from countermand.adapters.cli.display import plain
+from countermand.adapters.cli.display import plain, progress_bars
 from countermand.application.access.workspaces import find_workspace
 from countermand.application.erasure import erasing
 from countermand.application.erasure.sweeps import owed_sweep
@@ -45,8 +45,11 @@ def erase(system: System, workspace: str | None, yes: bool, **fields: Any) -> No
         click.echo(f"Rewrote {counted(made.events, 'event')}.")
     if owed_sweep(system.store.log):
         click.echo("If this is interrupted, the server or this command finishes it.", err=True)
-        while not sweeping.sweep(system):
-            time.sleep(_POLL_SECONDS)
+        if sweeping.of_other_releases(system.store.runner):
+            click.echo(sweeping.OTHER_RELEASE, err=True)
+        with progress_bars() as draw:
+            while not sweeping.sweep(system, draw):
+                time.sleep(_POLL_SECONDS)
         click.echo("Erased. Backups made before now still hold the data.")
 
 

@@ -8,11 +8,16 @@ from countermand.adapters.web.replies import AnyResponse
 from countermand.application.erasure import erasing
 from countermand.application.erasure.sweeps import owed_sweep
 from countermand.application.erasure.wording import consequences, sections
+from countermand.application.limiter import Charge
+from countermand.domain.access.rates import HOUR
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.refusals import Refusal
 
 PATH = "/settings/admin/erase"
 MAX_SHOWN = 50
+# Every workspace pays: a search reads the whole log, and an erasure rebuilds all read models.
+SEARCHES_AN_HOUR = 60
+ERASURES_AN_HOUR = 10
 _REFRESH_SECONDS = 2
 
 
@@ -35,7 +40,9 @@ async def preview_or_erase(visit: Visit) -> AnyResponse:
     try:
         terms = {name: _lines(given[name]) for name in ("also", "keep")}
         request = erasing.Request.parse(given | terms)
-        if form.get("action") == "erase":
+        is_confirmed = form.get("action") == "erase"
+        await _charge(visit, workspace, is_confirmed=is_confirmed)
+        if is_confirmed:
             await erasing.erase(visit.engine, actor, request, form.get("scope") or "")
             return visit.redirect(PATH, workspace=workspace.id, done="erased")
         shown = await erasing.preview(visit.engine, actor, request)
@@ -43,6 +50,13 @@ async def preview_or_erase(visit: Visit) -> AnyResponse:
         return _page(visit, workspace, refusal=refusal, given=given)
     listed = {"sections": sections(shown), "consequences": consequences(shown), "most": MAX_SHOWN}
     return _page(visit, workspace, given=given, state="preview", erasure=shown, **listed)
+
+
+async def _charge(visit: Visit, workspace: Workspace, *, is_confirmed: bool) -> None:
+    searches = Charge(f"erasure search {workspace.id}", SEARCHES_AN_HOUR, HOUR, "erasure previews")
+    erasures = Charge(f"erasure {workspace.id}", ERASURES_AN_HOUR, HOUR, "erasures")
+    if exceeded := await visit.services.limiter.take([erasures if is_confirmed else searches]):
+        raise exceeded.as_refusal()
 
 
 def _lines(text: str | None) -> list[str]:

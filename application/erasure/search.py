@@ -61,6 +61,7 @@ class Search:
             if recorded.actor.workspace == self._workspace:
                 self._note_ties(recorded)
                 for life in self._lives_in(recorded):
+                    self.clues.identifiers |= {id_ for id_ in life.identifiers if "@" in id_}
                     if life.kind.is_personal or life.addresses or life.refers_to(self.own):
                         known = seen.setdefault(life.last.id, Life(life.kind, [], stands=False))
                         known.writes += life.writes

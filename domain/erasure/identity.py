@@ -16,6 +16,7 @@ from countermand.domain.erasure.mentions import (
     sameness,
     spellings,
     words_of,
+    wraps,
 )
 
 
@@ -36,6 +37,10 @@ class Life:
         fields = list(fields)
         values = (write.record.get(name) for write in self.writes for name in fields)
         return {value for value in values if value and ERASED not in value}
+
+    @property
+    def identifiers(self) -> set[str]:
+        return self.ever(f.name for f in self.kind.fields if isinstance(f, Identifier))
 
     def personal(self, type_: type[Text]) -> list[str]:
         return [f.name for f in self.kind.fields if f.personal and isinstance(f, type_)]
@@ -81,6 +86,8 @@ class Clues:
     """For each duplicate whose merge stands, the record that was kept."""
     made_from: dict[str, str] = field(default_factory=dict)
     """For each record that a change to one other record created, that one."""
+    identifiers: set[str] = field(default_factory=set)
+    """Other systems' ids that have an address in them, from records of any kind."""
 
 
 @dataclass(frozen=True)
@@ -137,6 +144,8 @@ def identify(
     lives, kept = clues.lives, set(map(sameness, keep))
     mine = [lives[id_] for id_ in own]
     terms = {form for term in known_as for form in spellings(term)}.union(*(m.terms for m in mine))
+    emails = [term for term in terms if is_email(term) and sameness(term) not in kept]
+    terms |= {id_ for id_ in clues.identifiers if any(wraps(id_, email) for email in emails)}
     terms = {term for term in terms if sameness(term) not in kept}
     keys = set(map(sameness, terms))
     others = {id_: life for id_, life in lives.items() if id_ not in own}
@@ -171,7 +180,7 @@ def planned_life(kind: Kind, record: Record) -> Life:
 
 def _copies(life: Life) -> Iterator[str]:
     yield from life.ever(life.personal(LongText))
-    yield from life.ever(f.name for f in life.kind.fields if isinstance(f, Identifier))
+    yield from life.identifiers
 
 
 def _has_any(life: Life, terms: Collection[str]) -> bool:

@@ -7,7 +7,6 @@ from countermand.domain.text import UNSPACED, folded
 
 ERASED = "[erased]"
 MIN_PHONE_DIGITS = 7
-_NATIONAL_DIGITS = 10
 _MIN_UNSPACED_NAME = 3
 _LETTER = rf"[^\W_{UNSPACED}]"
 _WORD = re.compile(rf"[{UNSPACED}]|{_LETTER}+")
@@ -15,6 +14,15 @@ _PHONE = re.compile(r"[\d\s()+./-]+")
 _ID = re.compile(":([0-9a-f]{24})")
 _SURNAME = re.compile(" [A-Z][a-z]")
 _GAP = r"[\W_]{0,3}"
+_INITIALS = r"(?:\w\. ?){0,2}"
+_BETWEEN_DIGITS = r"[\s()./-]{0,2}"
+# Unicode does not count a stroke as an accent, but whoever lacks the key leaves it out too.
+_PLAINER = str.maketrans(
+    dict(zip("łøđħ\u0131", "lodhi", strict=True))
+    | {"æ": "ae", "œ": "oe"}
+    | dict.fromkeys(range(0x2010, 0x2016), "-")
+    | dict.fromkeys("\u00ad\u200b")
+)
 _TITLES = {"dr", "ii", "iii", "jr", "md", "miss", "mr", "mrs", "ms", "mx", "phd", "prof", "sr"}
 
 Span = tuple[int, int]
@@ -25,7 +33,7 @@ def is_email(term: str) -> bool:
 
 
 def is_phone(term: str) -> bool:
-    return bool(_PHONE.fullmatch(term)) and len(_digits(term)) >= MIN_PHONE_DIGITS
+    return bool(_PHONE.fullmatch(_plain(term))) and len(_digits(term)) >= MIN_PHONE_DIGITS
 
 
 def is_distinctive(term: str) -> bool:
@@ -37,14 +45,14 @@ def is_distinctive(term: str) -> bool:
 
 
 def words_of(name: str) -> list[str]:
-    return _WORD.findall(folded(name))
+    return _WORD.findall(_plain(name))
 
 
 def sameness(term: str) -> str:
     """Equal for two ways to write one term."""
     if is_phone(term):
-        return _digits(term)[-_NATIONAL_DIGITS:]
-    return folded(term) if is_email(term) else " ".join(words_of(term))
+        return _national(term)
+    return _plain(term) if is_email(term) else " ".join(words_of(term))
 
 
 def spellings(name: str) -> set[str]:
@@ -56,6 +64,12 @@ def spellings(name: str) -> set[str]:
     bare = [word for part in reversed(parts) for word in part]  # As in "Scully, Dana".
     forms = name, " ".join(bare), " ".join(bare[:1] + bare[1:][-1:])
     return {form for form in forms if words_of(form)}
+
+
+def wraps(identifier: str, email: str) -> bool:
+    """As "signup-ann@x.example" does. In other text that would be somebody else's address."""
+    pattern = rf"[_+-]{re.escape(_plain(email))}(?!\.?{_LETTER})"
+    return re.search(pattern, _plain(identifier)) is not None
 
 
 def parts_of(name: str) -> set[str]:
@@ -72,9 +86,7 @@ class Sieve:
     def __init__(self, terms: Iterable[str], ids: Iterable[str]) -> None:
         terms = list(terms)
         self._words = {word for term in terms for word in _telling_words(term)}
-        ends = (
-            r"[\s()./-]{0,2}".join(_digits(t)[-MIN_PHONE_DIGITS:]) for t in terms if is_phone(t)
-        )
+        ends = (_BETWEEN_DIGITS.join(_digits(t)[-MIN_PHONE_DIGITS:]) for t in terms if is_phone(t))
         self._phones = [re.compile(end) for end in set(ends)]
         self._ids: set[str] = set()
         self.add(*ids)
@@ -83,7 +95,7 @@ class Sieve:
         self._ids.update(id_.partition(":")[2] for id_ in ids)
 
     def passes(self, text: str) -> bool:
-        plain = folded(text)
+        plain = _plain(text)
         return (
             any(word in plain for word in self._words)
             or not self._ids.isdisjoint(_ID.findall(plain))
@@ -99,7 +111,7 @@ class Mentions:
         self._pattern = re.compile("|".join(map(_pattern, terms)) or "(?!)")
         # Unless it was given so, a word in lower case is a word and not a name.
         self._words = {
-            folded(term) for term in terms if not (is_distinctive(term) or term.islower())
+            _plain(term) for term in terms if not (is_distinctive(term) or term.islower())
         }
         self._spared = [(words_of(term), term) for term in spared if not is_phone(term)]
 
@@ -112,13 +124,13 @@ class Mentions:
         return text
 
     def _spans(self, text: str) -> Iterator[Span]:
-        plain = folded(text)
+        plain = _plain(text)
         if not self._pattern.search(plain):
             return
         if text.isascii():
             offsets = list(range(len(text) + 1))
         else:
-            each = [folded(character) for character in text]
+            each = [_plain(character) for character in text]
             plain = "".join(each)
             offsets = [*(at for at, became in enumerate(each) for _ in became), len(text)]
         spared = list(self._spared_in(plain))
@@ -140,17 +152,18 @@ class Mentions:
 
 
 def _pattern(term: str) -> str:
-    plain = folded(term)
+    plain = _plain(term)
     if is_phone(term):
-        digits = _digits(term)
-        whole, national = (r"[\s()./-]{0,2}".join(d) for d in (digits, digits[-_NATIONAL_DIGITS:]))
-        return rf"(?<!{_LETTER})(?:\+?\(?{whole}|\(?0?{national})(?!{_LETTER})"
+        whole, national = (_BETWEEN_DIGITS.join(d) for d in (_digits(term), _national(term)))
+        country = r"(?:(?:\+|00)\d{1,3} ?)?" if re.match("0[1-9]", _digits(term)) else ""
+        return rf"(?<!{_LETTER})(?:(?:\+|00)?\(?{whole}|{country}\(?0?\)?{national})(?!{_LETTER})"
     words = words_of(term)
     forms, before = [_GAP.join(words)], f"(?<!{_LETTER})"
     if is_email(term):
         forms = [re.escape(plain).replace("@", "(?:@|%40)")]
         before += f"(?<!{_LETTER}[._+-])"
     elif len(words) > 1:
+        forms.append(f"{words[0]} {_INITIALS}{words[-1]}")
         forms.append(rf"{words[-1]},\s*{_GAP.join(words[:-1])}")
     # As a heading or a label cuts it short.
     cuts = range(len(words[0]) + 2, len(plain))
@@ -171,5 +184,16 @@ def _is_inside(span: Span, other: Span) -> bool:
     return span != other and other[0] <= span[0] and span[1] <= other[1]
 
 
+def _plain(text: str) -> str:
+    return text.lower() if text.isascii() else folded(text).translate(_PLAINER)
+
+
+def _national(phone: str) -> str:
+    """Without its country code or its leading zero. Most have ten digits, and many nine."""
+    digits = _digits(phone).removeprefix("00")
+    has_nine = phone.startswith(("+", "00")) and len(digits) == 11 and digits[0] not in "17"
+    return digits[-9:] if has_nine else digits[-10:].removeprefix("0")
+
+
 def _digits(term: str) -> str:
-    return re.sub(r"\D", "", folded(term))
+    return re.sub(r"\D", "", _plain(term))

@@ -221,6 +221,8 @@ class Redactor:
 
     def _is_their_row(self, cells: tuple[str, ...], is_close: bool) -> bool:
         identity = self.identity
+        if not identity.own.isdisjoint(cells):
+            return True
         if is_close and not identity.copies.isdisjoint(cells):
             return True
         text = " ~|~ ".join(cells)

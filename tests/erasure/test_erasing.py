@@ -21,6 +21,7 @@ from tests.support.process import wait_until
 
 HER = ["Zofia", "Quenneville", "Brzezinska", "zq@wren.example", "zofia.b@old.example", "7946 0958"]
 ABOUT_HER = ["Harpsichordist", "marmalade", "Gemini", "velvet", "CRM-90417", "tortoise", "Oboist"]
+ABOUT_HER += ["Physiotherapy"]
 FILE = """First name,Last name,Email,Shoe size
 Zofia,Quenneville,zq@wren.example,marmalade
 Fox,Mulder,fox@wren.example,11
@@ -50,7 +51,9 @@ def test_a_contact_is_gone_from_every_copy_and_nothing_brings_her_back(world, as
     merged = assistant.change("merge_records", kind="contact", keep=her, duplicate=twin)
     assistant.change("add_tags", record=her, tags=["velvet"])
     assistant.change("import_records", kind="contact", csv=FILE)
-    deal = assistant.create("deal", name="Lutes for Zofia", contact="Zofia Quenneville", amount=5)
+    assistant.change("import_records", kind="activity", csv=f"name,contact\nPhysiotherapy,{her}\n")
+    lutes = {"name": "Lutes for Zofia", "external_id": "signup-zq@wren.example"}
+    deal = assistant.create("deal", contact="Zofia Quenneville", **lutes)
     note = assistant.create("note", contact=her, text="She keeps a tortoise.")
     long = "An unhurried lunch, at which we at last met Zofia Quenneville; ring 020 7946 0958."
     mention = assistant.create("note", account=account, text=long)
@@ -172,7 +175,7 @@ def test_an_admin_erases_a_member_from_one_workspace_and_the_operator_from_all(
     unrelated = planner.call("create_action", title="Order paper")
     planner.call("create_objective", title="Sign-ups", target=9)
     count = {"objective": "Sign-ups", "add": 1}
-    planner.call("record_objective_progress", external_id="yt@wren.example", **count)
+    planner.call("record_objective_progress", external_id="signup_yt@wren.example", **count)
     planner.call("record_objective_progress", external_id="7", note="Ysolde Trevanion", **count)
     keys = [stream for stream, _ in logged(world, KeySpent.topic)]
     hashes = [keys[0], *(s for s, data in logged(world, KeySpent.topic) if "@" in str(data))]

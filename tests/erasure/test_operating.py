@@ -3,16 +3,20 @@
 import signal
 
 from countermand.adapters import sweeping
-from countermand.adapters.bootstrap import operator
+from countermand.adapters.bootstrap import backend_of, open_system, operator
+from countermand.adapters.pages import erasing as erase_page
 from countermand.application.access import invitations
 from countermand.application.access.members import NewMember
 from countermand.application.access.sign_on import Profile, sign_on
+from countermand.application.erasure import erasing
 from countermand.domain.access.users import Identity
 from countermand.domain.events import Actor
+from countermand.projections import replay
 from tests.erasure.helpers import assert_sound, erase, found, logged
 from tests.support.chromium import chromium_page
+from tests.support.oauth import signed_in
 from tests.support.postgres import shared_server
-from tests.support.process import run_process
+from tests.support.process import run_process, wait_until
 from tests.support.world import PASSWORD, run_command
 
 
@@ -33,6 +37,48 @@ def test_a_command_that_is_killed_while_sweeping_is_finished_by_the_next(make_wo
     assert "Erased." in world.command("erase", her)
     assert found(world, "Quenneville") == []
     assert_sound(world)
+
+
+def test_the_sweep_leaves_a_running_release_its_tables(world, assistant, monkeypatch, caplog):
+    monkeypatch.setattr(sweeping, "FOLLOWS_WITHIN_SECONDS", 0.02)
+    her = assistant.create("contact", name="Zofia Quenneville")
+    with open_system(world.system.settings) as other:
+        (search,) = (each for each in other.store.runner.projections if each.name == "search")
+        search.version = "earlier"
+        replay.prepare(other.store.runner)
+        with backend_of(world.system.settings).sweeping():
+            world.run(erasing.erase(world.engine, operator(), erasing.Request(id=her), None))
+            other.store.runner.catch_up()
+
+        wait_until(lambda: sweeping.OTHER_RELEASE in caplog.text)
+
+        assert sweeping.of_other_releases(other.store.runner)
+        assert assistant.call("search", query="quenneville")["results"] == []
+        assert not logged(world, "erasure.swept")
+
+    assistant.create("account", name="Which the other release does not follow")
+    wait_until(lambda: logged(world, "erasure.swept"))
+    assert found(world, "Quenneville") == []
+
+
+def test_an_admin_cannot_keep_the_whole_store_rebuilding(make_world, monkeypatch):
+    monkeypatch.setattr(erase_page, "SEARCHES_AN_HOUR", 1)
+    monkeypatch.setattr(erase_page, "ERASURES_AN_HOUR", 1)
+    world = make_world(limit_scale=1)
+    her = world.connect().create("contact", name="Zofia Quenneville")
+    admin = signed_in(world, page=erase_page.PATH)
+    csrf = admin.page.select_one("[name=csrf]")["value"]
+
+    def status(action):
+        form = {"csrf": csrf, "action": action, "id": her, "scope": her}
+        return admin.http.post(erase_page.PATH, data=form).status_code
+
+    assert [status(each) for each in ("preview", "preview", "erase", "erase")] == [
+        200,
+        429,
+        303,
+        429,
+    ]
 
 
 def test_an_invitee_is_erased_by_address_and_an_earlier_copy_is_not_topped_up(world):

@@ -1,5 +1,7 @@
 """A connector's own kind is erased by its declaration alone, and what is left is still a record."""
 
+from decimal import Decimal
+
 from countermand.domain import kit
 from countermand.domain.changes.cards import Card, Problem
 from countermand.domain.changes.change import ChangeApplied
@@ -7,6 +9,7 @@ from countermand.domain.changes.records import Record, RecordCreated
 from countermand.domain.erasure.identity import Clues, Identity, Life, identify
 from countermand.domain.erasure.redaction import Redactor
 from countermand.domain.events import Actor, Recorded
+from countermand.domain.sources.readings import Kept, Reading, ReadingFailed
 from countermand.domain.text import fence
 from tests.store.notes import NOW
 
@@ -56,3 +59,12 @@ def test_a_failed_job_no_longer_says_that_a_member_with_a_common_name_was_in_its
     left = left_of(failed, Identity(own=frozenset(["person:1"]), doubtful=frozenset(["Will"])))
 
     assert left.failure.reason == fence(reason.format("[erased]"))
+
+
+def test_what_an_outside_source_said_of_them_goes_and_its_figure_stays():
+    reading = Reading(Decimal(7), 2)
+    failed = ReadingFailed(Kept(NOW, reading, NOW, "It refused Dana Scully.", failures=1))
+
+    left = left_of(failed, Identity(sure=frozenset(["Dana Scully"])))
+
+    assert left.kept == Kept(NOW, reading, NOW, "It refused [erased].", failures=1)
