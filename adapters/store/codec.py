@@ -111,7 +111,8 @@ def erased(row: StoredRow, left: Recorded, salt: bytes) -> Rewrite:
     first = was.digest or _digest(was.salt, stream, was.context, was.data)
     context, data = Raw(_encode(_Context(left.at, left.actor))), Raw(_encode(left.event))
     state = _encode(_Sealed(context, data, salt, was.link, first))
-    return Rewrite(position, left.stream, version, state, _digest(salt, left.stream, context, data))
+    remains = _remains(first, _digest(salt, left.stream, context, data))
+    return Rewrite(position, left.stream, version, state, remains)
 
 
 def data_in(state: bytes) -> Raw:
@@ -144,7 +145,8 @@ def proof_of(row: StoredRow) -> Proof | None:
         leaf = _leaf(version, topic, context, sealed.digest or digest)
     except _UNREADABLE:
         return None
-    return Proof(leaf, sealed.link, context.actor.workspace, digest if sealed.digest else None)
+    remains = sealed.digest and _remains(sealed.digest, digest)
+    return Proof(leaf, sealed.link, context.actor.workspace, remains)
 
 
 def link_after(previous: bytes, leaf: bytes) -> bytes:
@@ -153,6 +155,11 @@ def link_after(previous: bytes, leaf: bytes) -> bytes:
 
 def _digest(salt: bytes, stream: str, context: Raw, data: Raw) -> bytes:
     return hashlib.sha256(salt + _encode((stream, context, data))).digest()
+
+
+def _remains(first: bytes, left: bytes) -> bytes:
+    """Tied to the first digest, so that it can stand in for no other event."""
+    return hashlib.sha256(first + left).digest()
 
 
 def _leaf(version: int, topic: str, context: _Context, digest: bytes) -> bytes:

@@ -81,6 +81,7 @@ class Erasure(Struct, frozen=True):
 
 async def preview(engine: Engine, actor: Actor, request: Request) -> Erasure:
     def rehearse(rehearsal: Transaction) -> Erasure:
+        engine.sign(b"")  # A missing key is reported now, and not once a member has been removed.
         view = rehearsal.view
         subject = Subject(rehearsal, engine.kinds, request.id)
         for member in subject.memberships:

@@ -31,6 +31,8 @@ Rewording = Callable[[str], str]
 _NOT_TEXT = (Choice, Day, Flag, Number, Reference)
 _CODES = {"action", "code", "fingerprint", "kind", "token_hash"}
 """Members that the engine reads, which a contact called Create Deal must not break."""
+_TELLING_ID = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{5}")
+"""An external id that no amount or count could be taken for."""
 _TEXT_IN_ACCESS = {"email", "name", "why"}
 """All else in an event about access decides who may do what."""
 
@@ -83,7 +85,10 @@ class Redactor:
         inputs = _inputs(event.inputs | {"table": None}, reword)
         del inputs["table"]
         if (table := event.inputs.get("table")) is not None:
-            inputs["table"] = self._table(table, stream, reword)
+            # A long file's card shows only its first records.
+            reaches_them = not self.identity.own.isdisjoint([*named, *event.versions])
+            is_close = reaches_them or stream in self.identity.changes
+            inputs["table"] = self._table(table, reword, is_close)
         meanings = {
             _wiped(name) if id_ in self._wiped else self._for_record(id_)(name): id_
             for name, id_ in event.meanings.items()
@@ -203,13 +208,12 @@ class Redactor:
         name = self._value(change.name, _wiped if name_goes else reword)
         return replace(change, name=name, fields=list(map(row_left, change.fields)))
 
-    def _table(self, table: Any, change: str, reword: Rewording) -> Any:
+    def _table(self, table: Any, reword: Rewording, is_close: bool) -> Any:
         """An imported file, from which each row that names the person is emptied."""
         if not (isinstance(table, dict) and "columns" in table):
             return _inputs({"": table}, reword)[""]
         columns = table["columns"]
         rows = zip(*(column["cells"] for column in columns), strict=True)
-        is_close = change in self.identity.changes
         theirs = {index for index, row in enumerate(rows) if self._is_their_row(row, is_close)}
         left = [
             column
@@ -221,9 +225,10 @@ class Redactor:
 
     def _is_their_row(self, cells: tuple[str, ...], is_close: bool) -> bool:
         identity = self.identity
-        if not identity.own.isdisjoint(cells):
-            return True
-        if is_close and not identity.copies.isdisjoint(cells):
+        copied = identity.copies.intersection(cells)
+        if identity.own.intersection(cells) or any(
+            is_close or _TELLING_ID.match(c) for c in copied
+        ):
             return True
         text = " ~|~ ".join(cells)
         if not self._any.are_in(text.title()):

@@ -21,11 +21,13 @@ from tests.support.process import wait_until
 
 HER = ["Zofia", "Quenneville", "Brzezinska", "zq@wren.example", "zofia.b@old.example", "7946 0958"]
 ABOUT_HER = ["Harpsichordist", "marmalade", "Gemini", "velvet", "CRM-90417", "tortoise", "Oboist"]
-ABOUT_HER += ["Physiotherapy"]
+ABOUT_HER += ["Physiotherapy", "Lumbago"]
 FILE = """First name,Last name,Email,Shoe size
 Zofia,Quenneville,zq@wren.example,marmalade
 Fox,Mulder,fox@wren.example,11
 """
+# Her row is past those that a card shows.
+LONG_FILE = "text,account,contact\n" + "Called,Wren Ltd,\n" * 25 + "Lumbago,,CRM-90417\n"
 
 
 def test_a_contact_is_gone_from_every_copy_and_nothing_brings_her_back(world, assistant, tmp_path):
@@ -62,6 +64,7 @@ def test_a_contact_is_gone_from_every_copy_and_nothing_brings_her_back(world, as
         assistant.preview("update_contact", contact=her, job_title="Harpsichordist"),
         assistant.preview("update_account", account=account, industry="Music"),
         assistant.preview("import_records", kind="contact", csv=FILE.replace("11", "12")),
+        assistant.preview("import_records", kind="note", csv=LONG_FILE),
         assistant.preview("rewind_changes", since="2020-01-01T00:00:00Z"),
     ]
     unrelated = assistant.preview("create_account", name="Heron Ltd")

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from countermand.domain import kit
 from countermand.domain.changes.cards import Card, Problem
-from countermand.domain.changes.change import ChangeApplied
+from countermand.domain.changes.change import ChangeApplied, ChangePreviewed
 from countermand.domain.changes.records import Record, RecordCreated
 from countermand.domain.erasure.identity import Clues, Identity, Life, identify
 from countermand.domain.erasure.redaction import Redactor
@@ -68,3 +68,15 @@ def test_what_an_outside_source_said_of_them_goes_and_its_figure_stays():
     left = left_of(failed, Identity(sure=frozenset(["Dana Scully"])))
 
     assert left.kept == Kept(NOW, reading, NOW, "It refused [erased].", failures=1)
+
+
+def test_a_number_in_a_file_is_their_id_only_if_the_import_would_write_their_record():
+    her, table = f"patient:{'0' * 24}", {"columns": [{"cells": ["7", "8"]}, {"cells": ["a", "b"]}]}
+    identity = Identity(own=frozenset([her]), copies=frozenset(["7"]))
+
+    def second_column(versions):
+        card = Card("Imports.", [], undoable=True, records_not_shown=2)
+        previewed = ChangePreviewed("import", "", {"table": table}, card, "", versions)
+        return left_of(previewed, identity).inputs["table"]["columns"][1]["cells"]
+
+    assert (second_column({}), second_column({her: 1})) == (["a", "b"], ["", "b"])

@@ -10,6 +10,7 @@ from countermand.adapters.store.chain import ChainBroken, Vouching, check
 from countermand.application.ports import Append, NewEvent
 from countermand.domain.erasure.events import ErasureMade, Remains
 from countermand.domain.events import Actor
+from tests.proof.helpers import compact
 from tests.store.notes import NOW, Noted
 
 CODEC = codec.Codec([Noted, ErasureMade])
@@ -94,6 +95,19 @@ def test_an_edit_passed_off_as_an_erasure_is_named(rows, forge):
     forge(rows)
 
     with pytest.raises(ChainBroken, match=r"Event 1 \(noted/1, version 1 of a\) was edited"):
+        check(rows)
+
+
+def test_what_remains_of_one_event_cannot_take_anothers_place(rows):
+    rows.add("c", Noted("Unwelcome"))
+    first = rows[0]
+    rows.vouch(rows.rewrite(0, event=Noted("")))
+    rows.rewrite(2)
+    own = {name: json.loads(rows[2][4])[name] for name in ("link", "digest")}
+    rows[2] = 3, *rows[0][1:4], compact(json.loads(rows[0][4]) | own)
+    rows[0] = first
+
+    with pytest.raises(ChainBroken, match=r"Event 3 .* no erasure vouches"):
         check(rows)
 
 
