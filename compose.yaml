@@ -1,4 +1,4 @@
-# Two nodes, for a proxy on this host that terminates TLS. See docs/production.md.
+# Two nodes, for a proxy on this host that terminates TLS. See docs/operating.md.
 name: countermand
 
 x-confined: &confined
