@@ -67,6 +67,7 @@ class Erasure(Struct, frozen=True):
     doubtful: list[str]
     namesakes: list[Candidate]
     unclear: list[Candidate]
+    referring: list[Candidate]
     leaves: list[str]
     """The names of the workspaces that they stop being a member of."""
     erases_sign_in: bool
@@ -175,6 +176,7 @@ class _Plan:
             doubtful=_distinct(all_("doubtful")),
             namesakes=self._named(all_("namesakes")),
             unclear=self._named(self._findings.unclear),
+            referring=self._named(all_("near") - all_("about") - self._written),
             leaves=[names[member.workspace] for member in self._subject.memberships],
             erases_sign_in=bool(self._erased),
             keeps_sign_in=len(self._erased) < len(self._users),

@@ -29,6 +29,7 @@ def sections(erasure: Erasure) -> list[Section]:
         records("Other records that lose a mention", erasure.mentioning),
         records("Left alone, though they share a name or an address", erasure.namesakes),
         records("Left alone, though they may mention them", erasure.unclear),
+        records("Left alone, though they refer to them and may say more", erasure.referring),
     ]
     return [section for section in all_ if section.items]
 

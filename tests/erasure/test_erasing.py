@@ -56,6 +56,7 @@ def test_a_contact_is_gone_from_every_copy_and_nothing_brings_her_back(world, as
     assistant.change("import_records", kind="activity", csv=f"name,contact\nPhysiotherapy,{her}\n")
     lutes = {"name": "Lutes for Zofia", "external_id": "signup-zq@wren.example"}
     deal = assistant.create("deal", contact="Zofia Quenneville", **lutes)
+    task = assistant.create("task", name="Ask about her move", contact=her)
     note = assistant.create("note", contact=her, text="She keeps a tortoise.")
     long = "An unhurried lunch, at which we at last met Zofia Quenneville; ring 020 7946 0958."
     mention = assistant.create("note", account=account, text=long)
@@ -86,6 +87,7 @@ def test_a_contact_is_gone_from_every_copy_and_nothing_brings_her_back(world, as
     shown = world.command("erase", her, input="y\n")
 
     assert all(each in shown for each in (prospect, twin, note, mention, "zofia.b@old.example"))
+    assert task in shown.partition("may say more")[2]
     assert found(world, *HER, *ABOUT_HER, fingerprint, *salts) == []
     world.command("log", "verify", "--since", checkpoint)
     world.command("projections", "verify")

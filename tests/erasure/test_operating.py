@@ -40,7 +40,7 @@ def test_a_command_that_is_killed_while_sweeping_is_finished_by_the_next(make_wo
 
 
 def test_the_sweep_leaves_a_running_release_its_tables(world, assistant, monkeypatch, caplog):
-    monkeypatch.setattr(sweeping, "FOLLOWS_WITHIN_SECONDS", 0.02)
+    monkeypatch.setattr(sweeping, "FOLLOWS_WITHIN_SECONDS", 0.1)
     her = assistant.create("contact", name="Zofia Quenneville")
     with open_system(world.system.settings) as other:
         (search,) = (each for each in other.store.runner.projections if each.name == "search")

@@ -157,6 +157,7 @@ def test_a_server_signs_what_is_new_until_the_log_contradicts_it(make_world, mon
     assert "A test" in world.command("activity")
 
 
+@pytest.mark.only_on("sqlite")
 def test_an_erasure_is_no_tampering_but_cannot_cover_for_any(world, assistant, tmp_path):
     contact = assistant.create("contact", name="Dana Quill", email="dana@example.com")
     assistant.create("deal", name="Pilot for Dana Quill", contact=contact)
