@@ -12,7 +12,8 @@ from countermand.adapters.bootstrap import System, backend_of, open_system, oper
 from countermand.adapters.pacing import paced
 from countermand.adapters.store.log import Connection
 from countermand.application.erasure.sweeps import owed_sweep, record_sweep
-from countermand.domain.refusals import Refusal, unavailable
+from countermand.application.faults import report_wait
+from countermand.domain.refusals import unavailable
 from countermand.projections import generations, replay
 from countermand.projections.projection import Checkpoint, Progress, State, checkpoints, silently
 from countermand.projections.runner import Runner
@@ -55,8 +56,7 @@ async def keep_swept(system: System) -> NoReturn:
                 if await system.store.read(lambda view: owed_sweep(view.log)):
                     await asyncio.to_thread(sweep, system, silently, stopping)
             except Exception as error:
-                is_a_fault = not isinstance(error, Refusal)
-                logger.warning("Sweeping after erasures waits: %s", error, exc_info=is_a_fault)
+                report_wait("Sweeping after erasures waits", error)
                 await asyncio.sleep(RETRY_SECONDS)
     finally:
         stopping.set()

@@ -3,6 +3,8 @@
 import logging
 import secrets
 
+from countermand.domain.refusals import Refusal
+
 logger = logging.getLogger(__name__)
 
 
@@ -12,3 +14,8 @@ def report(what: str, error: BaseException) -> str:
     words = f"reference {reference}"
     logger.error("%s failed (%s)", what, words, exc_info=error, extra={"reference": reference})
     return words
+
+
+def report_wait(what: str, error: Exception) -> None:
+    """For a background loop that will try again. A refusal explains itself without a traceback."""
+    logger.warning("%s: %s", what, error, exc_info=None if isinstance(error, Refusal) else error)

@@ -13,7 +13,7 @@ from operator import itemgetter
 from statistics import median
 from urllib.parse import urlencode
 
-import httpx
+import httpx2
 
 from benchmarks import servers
 from benchmarks.book import Book, write_book
@@ -99,14 +99,14 @@ def _queries(book: Book, user: str) -> list[dict[str, object]]:
 
 
 @contextmanager
-def _browser(book: Book) -> Iterator[httpx.Client]:
+def _browser(book: Book) -> Iterator[httpx2.Client]:
     with servers.countermand(book.place) as server:
         origin, cookies = f"http://{HOST}:{server.port}", {"countermand-session": book.session}
-        with httpx.Client(base_url=origin, cookies=cookies, trust_env=False, timeout=60) as client:
+        with httpx2.Client(base_url=origin, cookies=cookies, trust_env=False, timeout=60) as client:
             yield client
 
 
-def _timed(browser: httpx.Client, query: dict[str, object]) -> float:
+def _timed(browser: httpx2.Client, query: dict[str, object]) -> float:
     started = time.perf_counter()
     page = browser.get(f"/settings/activity?{urlencode(query)}")
     seconds = time.perf_counter() - started

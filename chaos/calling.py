@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
-import httpx
+import httpx2
 
 from chaos.cluster import NODES, Cluster
 from chaos.history import History
@@ -37,9 +37,9 @@ class Caller:
         try:
             assistant = self._assistants[connector, node]
             response = assistant.request("tools/call", name=tool, arguments=arguments)
-        except httpx.TimeoutException as error:
+        except httpx2.TimeoutException as error:
             raise Inexcusable(f"node {node} never answered {tool}") from error
-        except httpx.TransportError:
+        except httpx2.TransportError:
             setback = "no answer"
         else:
             result = response.json().get("result")

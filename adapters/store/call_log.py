@@ -11,6 +11,7 @@ from countermand.adapters.store.calls import CallTables
 from countermand.adapters.store.log import Connection
 from countermand.application.changes.activity.calls import CallQueries, KeptCall, ToolCall, ids_in
 from countermand.application.changes.queries import microseconds
+from countermand.application.faults import report_wait
 from countermand.application.ports import Clock
 from countermand.domain.changes.activity import Facet
 from countermand.domain.refusals import Refusal, unavailable
@@ -70,8 +71,7 @@ class BatchedCallLog:
                 else:
                     pause /= 100
             except Exception as error:
-                is_a_fault = not isinstance(error, Refusal)
-                logger.warning("Keeping reads and refusals failed: %s", error, exc_info=is_a_fault)
+                report_wait("Keeping reads and refusals failed", error)
 
     def close(self) -> None:
         self._thread.shutdown()

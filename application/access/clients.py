@@ -1,7 +1,6 @@
 """Registering OAuth clients, and finding the one behind a client_id."""
 
 import asyncio
-import logging
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -11,6 +10,7 @@ from msgspec import Struct
 
 from countermand.application.connector import Connector
 from countermand.application.engine import Engine, Transaction, new_secret
+from countermand.application.faults import report_wait
 from countermand.application.ports import View
 from countermand.domain.access import clients
 from countermand.domain.access.clients import (
@@ -21,7 +21,6 @@ from countermand.domain.access.clients import (
     client_stream,
 )
 from countermand.domain.events import Actor, fold
-from countermand.domain.refusals import Refusal
 
 MAX_DOCUMENTS_KEPT = 1_000
 SWEEP_SECONDS = 3_600
@@ -29,8 +28,6 @@ REMOVED_AT_ONCE = 200
 _SHORTEST_CACHING = timedelta(minutes=5)
 _USUAL_CACHING = timedelta(hours=1)
 _LONGEST_CACHING = timedelta(days=1)
-
-logger = logging.getLogger(__name__)
 
 
 class Document(Struct, frozen=True):
@@ -95,8 +92,7 @@ async def sweep_clients(engine: Engine) -> NoReturn:
                 while await engine.transact(Actor("the server"), _remove_lapsed):
                     pass
         except Exception as error:
-            is_a_fault = not isinstance(error, Refusal)
-            logger.warning("Lapsed clients stay for now: %s", error, exc_info=is_a_fault)
+            report_wait("Lapsed clients stay for now", error)
         await asyncio.sleep(SWEEP_SECONDS)
 
 

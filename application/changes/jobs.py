@@ -1,7 +1,6 @@
 """Running jobs. Each step is an ordinary transaction, so any process can take over from another."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NoReturn
@@ -20,7 +19,7 @@ from countermand.application.changes.planning import (
 from countermand.application.changes.reader import Reader
 from countermand.application.connector import Call, Connector
 from countermand.application.engine import Engine, Transaction
-from countermand.application.faults import report
+from countermand.application.faults import report, report_wait
 from countermand.application.ports import View
 from countermand.domain.access import connections, members, workspaces
 from countermand.domain.access.authority import Authority, refusal_for
@@ -47,7 +46,6 @@ POLL_SECONDS = 0.2
 RETRY_SECONDS = 1
 
 Progress = Callable[[JobAdvanced], None]
-logger = logging.getLogger(__name__)
 
 
 class Jobs:
@@ -63,8 +61,7 @@ class Jobs:
                     if not job.queued.is_claimed or self._engine.clock() - job.touched_at > TERM:
                         await self._run(job)
             except Exception as error:
-                is_a_fault = not isinstance(error, Refusal)
-                logger.warning("Jobs are waiting: %s", error, exc_info=is_a_fault)
+                report_wait("Jobs are waiting", error)
                 await asyncio.sleep(RETRY_SECONDS)
             await asyncio.sleep(POLL_SECONDS)
 

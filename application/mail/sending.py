@@ -8,7 +8,7 @@ from functools import partial
 from typing import NoReturn, Protocol
 
 from countermand.application.engine import Engine, Transaction, new_secret
-from countermand.application.faults import report
+from countermand.application.faults import report, report_wait
 from countermand.application.mail.letters import Draft, Letter, Site
 from countermand.domain.events import Actor
 from countermand.domain.mail import outbox
@@ -60,8 +60,7 @@ class Sender:
                 if await self.send_due():
                     continue
             except Exception as error:
-                is_a_fault = not isinstance(error, Refusal)
-                logger.warning("Emails are waiting: %s", error, exc_info=is_a_fault)
+                report_wait("Emails are waiting", error)
             await asyncio.sleep(POLL_SECONDS)
 
     async def send_due(self) -> bool:

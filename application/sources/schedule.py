@@ -5,7 +5,6 @@ and a preview ever call out, so rebuilding or replaying the log repeats no call.
 """
 
 import asyncio
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -14,7 +13,7 @@ from typing import NamedTuple, NoReturn
 from countermand.application.changes.lens import Lens
 from countermand.application.connector import Connector
 from countermand.application.engine import Engine, Transaction
-from countermand.application.faults import report
+from countermand.application.faults import report, report_wait
 from countermand.application.ports import View
 from countermand.application.sources.figures import Followed
 from countermand.application.sources.following import account_for, kept_after, kept_in, problem_of
@@ -31,8 +30,6 @@ from countermand.domain.sources.readings import Question, Reading, reading_strea
 POLL_SECONDS = 15
 MAX_AT_ONCE = 8
 SCHEDULE = "the sync schedule"
-
-logger = logging.getLogger(__name__)
 
 
 class _Due(NamedTuple):
@@ -66,7 +63,7 @@ class Schedule:
         try:
             return await self._engine.store.read(_with_sources, is_long=True)
         except Exception as error:
-            _log_waiting(error)
+            report_wait("Syncs are waiting", error)
             return []
 
     async def _round(self, workspace: Workspace) -> int:
@@ -78,7 +75,7 @@ class Schedule:
                 async with self._room:
                     tried += await self._read(actor, stream, due)
         except Exception as error:
-            _log_waiting(error)
+            report_wait("Syncs are waiting", error)
         return tried
 
     def _due(self, workspace: Workspace, view: View) -> dict[str, _Due]:
@@ -135,7 +132,3 @@ def _with_sources(view: View) -> list[Workspace]:
         if not workspace.locked and workspace.subscription == "active"
     }
     return [active[last.stream] for last in view.log.latest(active.keys())]
-
-
-def _log_waiting(error: Exception) -> None:
-    logger.warning("Syncs are waiting: %s", error, exc_info=not isinstance(error, Refusal))

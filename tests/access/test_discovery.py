@@ -1,4 +1,4 @@
-import httpx
+import httpx2
 import pytest
 
 from tests.support.assistant import NO_TLS
@@ -7,7 +7,7 @@ from tests.support.oauth import Browser
 
 @pytest.fixture
 def http():
-    with httpx.Client(verify=NO_TLS, trust_env=False) as client:
+    with httpx2.Client(verify=NO_TLS, trust_env=False) as client:
         yield client
 
 

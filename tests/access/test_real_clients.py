@@ -6,7 +6,7 @@ import subprocess
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 import pytest
 from mcp import Client
 from mcp.client.oauth import BrowserAuth
@@ -25,7 +25,7 @@ def approve(world, authorization_url):
 
 def visit(url):
     assert urlsplit(url).hostname in ("127.0.0.1", "localhost")
-    return httpx.get(url, verify=NO_TLS, trust_env=False)
+    return httpx2.get(url, verify=NO_TLS, trust_env=False)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from threading import Barrier
 
-import httpx
+import httpx2
 from jsonschema import Draft202012Validator
 
 from countermand.adapters.bootstrap import installed_connectors
@@ -137,4 +137,4 @@ class Assistant:
 
     @staticmethod
     def _new_client():
-        return httpx.Client(verify=NO_TLS, timeout=60, trust_env=False)
+        return httpx2.Client(verify=NO_TLS, timeout=60, trust_env=False)

@@ -5,7 +5,7 @@ import hashlib
 import secrets
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-import httpx
+import httpx2
 from bs4 import BeautifulSoup
 
 from tests.support.assistant import NO_TLS
@@ -25,7 +25,7 @@ class Browser:
 
     def __init__(self, origin, headers=None):
         self.origin = origin
-        self.http = httpx.Client(base_url=origin, verify=NO_TLS, trust_env=False, headers=headers)
+        self.http = httpx2.Client(base_url=origin, verify=NO_TLS, trust_env=False, headers=headers)
 
     def open(self, url):
         return self._land(self.http.get(url))
@@ -123,7 +123,7 @@ class App:
 
     def post(self, path, **form):
         given = {name: value for name, value in form.items() if value is not None}
-        return httpx.post(self.site.origin + path, data=given, verify=NO_TLS, trust_env=False)
+        return httpx2.post(self.site.origin + path, data=given, verify=NO_TLS, trust_env=False)
 
     def redeem(self, code, **overrides):
         form = {
@@ -158,7 +158,7 @@ class App:
 
 def register(world, connector="signal", headers=None, **metadata):
     url = f"{world.site(connector).origin}/oauth/register"
-    return httpx.post(url, json=metadata, headers=headers, verify=NO_TLS, trust_env=False)
+    return httpx2.post(url, json=metadata, headers=headers, verify=NO_TLS, trust_env=False)
 
 
 def error_of(response):

@@ -15,7 +15,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 
 from tests.support.assistant import Assistant
 
@@ -167,6 +167,6 @@ class Load:
                     self.names[token] = name
                     receipt = self.receipts[token] = assistant.call("apply_change", token=token)
                     assert assistant.fetch(receipt["records"][0])["name"] == {"untrusted": name}
-            except httpx.TransportError:
+            except httpx2.TransportError:
                 if not until_killed:
                     raise

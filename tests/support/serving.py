@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.assistant import NO_TLS
@@ -22,7 +22,7 @@ _AT_USUAL_PRIORITY = (
 
 
 def get(url, **options):
-    return httpx.get(url, verify=NO_TLS, trust_env=False, timeout=PATIENCE_SECONDS, **options)
+    return httpx2.get(url, verify=NO_TLS, trust_env=False, timeout=PATIENCE_SECONDS, **options)
 
 
 def metric(monitor, name, **labels):
@@ -65,7 +65,7 @@ class Node:
         assert self.process.poll() is None, self.log_file.read_text()
 
     def status(self):
-        with suppress(httpx.TransportError):
+        with suppress(httpx2.TransportError):
             return get(f"{self.monitor}/readyz").json()["status"]
         return None
 
