@@ -1,11 +1,12 @@
 """countermand backup, restore and store copy."""
 
+import asyncio
 from contextlib import closing
 from pathlib import Path
 
 import click
 
-from countermand.adapters.bootstrap import System, open_system
+from countermand.adapters.bootstrap import System, open_system, operator
 from countermand.adapters.cli.common import data_option, errors_as_messages, on_store, prepare
 from countermand.adapters.cli.display import plain, progress_bars
 from countermand.adapters.cli.pacing import lower_priority
@@ -20,6 +21,7 @@ from countermand.adapters.store.calls import CallTables
 from countermand.adapters.store.chain import Mark
 from countermand.adapters.store.codec import Codec
 from countermand.adapters.store.sqlite.backend import Sqlite
+from countermand.application.mail.sending import hold_back
 from countermand.domain.text import counted
 
 
@@ -44,6 +46,9 @@ def restore(system: System, file: Path) -> None:
     system.store.calls.tables.add(calls_in(file))
     click.echo(f"Restored {_described(end)}")
     _build_read_models(system)
+    if held := asyncio.run(hold_back(system.engine, operator())):
+        emails = counted(held, "email")
+        click.echo(f"Held back {emails}, perhaps sent since. See `countermand email list`.")
     _check_signatures(system)
 
 

@@ -148,6 +148,19 @@ def _settle(email_id: str, failure: NotSent | None, transaction: Transaction) ->
     return outcome
 
 
+async def hold_back(engine: Engine, actor: Actor) -> int:
+    """For a restored store, which cannot know what was sent since. Returns how many it failed."""
+    failed = EmailFailed(f"It was in a restored backup. {outbox.MAYBE_DELIVERED}")
+
+    def decide(transaction: Transaction) -> int:
+        pending = [email.id for email in transaction.view.outbox.unsent() if email.due_at]
+        for last in transaction.latest(pending):
+            transaction.record(last.stream, [failed])
+        return len(pending)
+
+    return await engine.transact(actor, decide, is_long=True)
+
+
 async def requeue(engine: Engine, actor: Actor, ids: Collection[str]) -> None:
     await _overrule(engine, actor, ids, EmailRequeued())
 

@@ -111,7 +111,7 @@ def given_up(email: Email, now: datetime) -> EmailFailed | None:
     """Why an email that is due must not be attempted, if it must not."""
     if email.status == "sending":
         return EmailFailed(f"The process that was sending it stopped. {MAYBE_DELIVERED}")
-    if now - email.since > MAX_AGE:  # As after a long stop, or in a restored backup.
+    if now - email.since > MAX_AGE:  # As after a long stop.
         return EmailFailed(f"It waited for more than {MAX_AGE.days} days.")
     return None
 

@@ -37,7 +37,7 @@ def test_a_refused_email_backs_off_fails_visibly_and_can_be_retried(mailbox, mak
     assert SMTP_PASSWORD.encode() not in world.stored_bytes()
 
 
-def test_what_is_old_or_no_longer_true_is_not_sent(world, mailbox):
+def test_what_is_old_no_longer_true_or_restored_is_not_sent(world, mailbox, tmp_path):
     world.new_member("Dana")
     assistant, admin = world.connect(connector="gps"), signed_in(world, page="/settings/admin")
     mailbox.to_data = "451 Later"
@@ -57,10 +57,20 @@ def test_what_is_old_or_no_longer_true_is_not_sent(world, mailbox):
     mailbox.to_data = "451 Later"
     assistant.call("create_action", title="Old news", owner="Dana")
     drain(world)
+    world.command("backup", tmp_path / "backup")
     mailbox.to_data = None
     world.clock.advance(days=3)
     assert mailbox.take(world) == []
     assert [email.problem for email in unsent(world)] == ["It waited for more than 2 days."]
+
+    world.stop()
+    world.clock.advance(days=-2)
+    world.folder = tmp_path / "restored"
+    said = world.command("restore", tmp_path / "backup")
+    world.start()
+    assert mailbox.take(world) == []
+    assert "Held back 1 email" in said
+    assert "may have been delivered" in unsent(world)[0].problem
 
 
 def test_an_email_that_cannot_be_written_does_not_hold_up_the_rest(world, mailbox, monkeypatch):
