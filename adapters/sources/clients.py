@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Mapping
+from contextlib import suppress
 from datetime import timedelta
 from typing import TypeVar
 
 from countermand.adapters.internet import Internet
 from countermand.adapters.sources.ga4 import Analytics
 from countermand.adapters.sources.json_pages import Page, Pages
-from countermand.adapters.sources.json_values import companies_in, figure_in
+from countermand.adapters.sources.json_values import OtherCurrency, companies_in, figure_in
 from countermand.application.engine import new_id
 from countermand.application.ports import Clock
 from countermand.domain.sources.accounts import ServiceDown
@@ -36,7 +37,8 @@ class Clients:
                 await self.figure(new_id("trial"), setup, month)
             case FiguresSetup():
                 pages = Pages(self._internet, setup, _dates(month))
-                await _in_time(figure_in(_first_alone(pages), setup, month))
+                with suppress(OtherCurrency):  # Each sync chooses its own.
+                    await _in_time(figure_in(_first_alone(pages), setup, month))
             case CompaniesSetup():
                 pages = Pages(self._internet, setup, {"keywords": "company"})
                 await _in_time(companies_in(_first_alone(pages), setup))

@@ -11,6 +11,7 @@ from typing import Any
 
 from countermand.adapters.sources.json_pages import Page, at, unfit
 from countermand.domain.inputs import DECIMAL_PLACES, MAX_LINE_LENGTH, NUMBER_CEILING
+from countermand.domain.refusals import Reason, Refusal
 from countermand.domain.sources.readings import Question, Reading
 from countermand.domain.sources.reports import Companies
 from countermand.domain.sources.setups import CompaniesSetup, FiguresSetup, JsonSetup
@@ -22,14 +23,18 @@ _UNREADABLE = "with no value, date, id or currency that could be read"
 _FOREIGN = "in another currency, which is not converted"
 
 
+class OtherCurrency(Refusal):
+    def __init__(self, wanted: str) -> None:
+        message = f"The source's figure is not in {wanted}, and is not converted."
+        super().__init__(Reason.CHANGE_REFUSED, message, "Give the sync the source's currency.")
+
+
 async def figure_in(pages: AsyncIterator[Page], setup: FiguresSetup, question: Question) -> Reading:
     """Refuses where the pages are cut short, since part of a total is a wrong one."""
     total = _Total(setup, question)
     async for page in pages:
         if not (setup.items or isinstance(page.document, list)):
-            if (value := _number(at(page.document, setup.value))) is None:
-                raise unfit(setup, "its answer has no number where `value` points")
-            return Reading(round(value, DECIMAL_PLACES), None)
+            return _single(page.document, setup, question)
         await asyncio.to_thread(total.add, _items(page, setup))
         if page.is_last:
             return total.reading()
@@ -45,6 +50,17 @@ async def companies_in(pages: AsyncIterator[Page], setup: CompaniesSetup) -> Com
         if len(found) >= MAX_COMPANIES:
             break
     return Companies(found[:MAX_COMPANIES], is_complete)
+
+
+def _single(document: Any, setup: FiguresSetup, question: Question) -> Reading:
+    if (value := _number(at(document, setup.value))) is None:
+        raise unfit(setup, "its answer has no number where `value` points")
+    if setup.currency and question.currency:
+        if not isinstance(currency := at(document, setup.currency), str):
+            raise unfit(setup, "its answer has no text where `currency` points")
+        if currency.upper() != question.currency:
+            raise OtherCurrency(question.currency)
+    return Reading(round(value, DECIMAL_PLACES), None)
 
 
 class _Total:

@@ -61,9 +61,10 @@ def test_items_are_totalled_over_pages_each_once_within_the_dates(world, gps, ou
     assert {request.headers["X-Key"] for request in outside.requests} == {SECRET}
     assert read(gps, measure="count")["value"] == 6
 
-    outside.pages["/invoices"] = Answer({"stats": {"users": 42}})
-    connect(world, "figures", value="/stats/users")
-    assert read(gps) == {"value": 42, "records": None, "leaves_out": []}
+    outside.pages["/invoices"] = Answer({"stats": {"paid": 42}, "in": "eur"})
+    connect(world, "figures", value="/stats/paid", currency="/in")
+    assert read(gps, currency="EUR") == {"value": 42, "records": None, "leaves_out": []}
+    assert "not in USD" in problem(gps)
 
 
 def test_the_secret_goes_to_no_other_origin_and_every_hop_is_guarded(world, gps, outside):
