@@ -54,7 +54,7 @@ class Reader:
         self._serials: Counter[int] = Counter()
 
     def new_id(self, kind: Kind, item: int = 0) -> str:
-        """Ids sort by creation, and come out the same each time one change is planned."""
+        """Ids sort by the time of the preview, and come out the same each time it is planned."""
         milliseconds = int(self.now.timestamp() * 1000)
         serial = item * _IDS_PER_ITEM + self._serials[item]
         self._serials[item] += 1
@@ -94,7 +94,7 @@ class Reader:
         found = self.load(
             self._transaction.view.records.ids(self._lens.select(kind, archived=True))
         )
-        return [record for record in found.values() if self.can_see(record)]
+        return self._as_made([record for record in found.values() if self.can_see(record)])
 
     def matching(
         self, kind: Kind, conditions: Sequence[Condition], *, archived: bool = False
@@ -135,6 +135,17 @@ class Reader:
             for id_ in ids
             if (record := self._loaded[id_]) and record.workspace == self.workspace
         }
+
+    def _as_made(self, records: list[Record]) -> list[Record]:
+        """Ids sort by the time of the preview. The log orders changes that share an instant."""
+        one_of = {record.created_by: record for record in records}
+        sharing = Counter(record.created_at for record in one_of.values())
+        position = {
+            change: self._transaction.view.log.history(record.id)[0].position
+            for change, record in one_of.items()
+            if sharing[record.created_at] > 1
+        }
+        return sorted(records, key=lambda r: (r.created_at, position.get(r.created_by, 0)))
 
     def _referring(self, kind: Kind, field: Reference, targets: set[str]) -> list[Record]:
         if not isinstance(field, References):

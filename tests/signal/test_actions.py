@@ -120,8 +120,10 @@ def test_moving_a_deal_wins_loses_and_reopens_it(assistant, deal):
 
 
 def test_a_stages_name_means_the_deals_pipeline_unless_another_is_named(world, assistant, deal):
+    world.clock.advance(seconds=-1)  # Previewed before Sales was made, so its id sorts first.
+    token = assistant.preview("create_pipeline", name="Renewals", stages=["Due"])["token"]
     world.clock.advance(seconds=1)
-    due = assistant.change("create_pipeline", name="Renewals", stages=["Due"])["records"][1]
+    due = assistant.call("apply_change", token=token)["records"][1]
 
     refusal = refused(assistant, "not_found", "move_deal_stage", deal=deal, stage="Due")
     assert "Prospecting, Qualified" in text(refusal["reason"])

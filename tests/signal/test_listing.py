@@ -44,7 +44,6 @@ def create(world, assistant):
 def test_filters_combine_and_their_limits_are_inclusive(world, assistant, create):
     world.new_member("Blair")
     assistant.create("account", name="Alder")
-    world.clock.advance(seconds=1)  # The default pipeline is the oldest.
     assistant.change("create_pipeline", name="Renewals", stages=["Proposal"])
     create(name="a", amount=10, stage="Proposal", account="Alder", close_date="2027-01-31")
     create(name="b", amount=20, stage="Won", owner="Blair", close_date="2027-02-01")

@@ -11,7 +11,6 @@ def demo_world(tmp_path_factory):
     world = World(tmp_path_factory.mktemp("widgets") / "store")
     for connector in world.system.connectors.values():
         world.run(add_samples(world.system, connector, world.workspace, world.admin))
-    world.clock.advance(seconds=1)  # So that its pipeline stays the oldest, and the default.
     yield world
     world.stop()
 
