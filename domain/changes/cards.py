@@ -20,7 +20,7 @@ from countermand.domain.changes.records import (
     RecordEdited,
     RecordRemoved,
     Write,
-    transitions,
+    differences,
 )
 from countermand.domain.refusals import Reason, Refusal
 from countermand.domain.text import Untrusted, counted, fence
@@ -274,7 +274,7 @@ def _linked(sample: Sequence[Write], writes: Sequence[Write], records: Records) 
         target
         for write in sample
         for field in records.kinds[write.record.kind].references
-        for stored in transitions(write).get(field.name, ())
+        for stored in differences(write).get(field.name, ())
         for target in field.targets(stored)
     }
     written: dict[str, Record] = {w.record.id: w.record for w in writes if w.record.id in wanted}
@@ -286,7 +286,7 @@ def _record_change(write: Write, kinds: Kinds, linked: Linked) -> RecordChange:
     record = write.record
     fields = [
         _field_change(kinds[record.kind], name, before, after, linked)
-        for name, (before, after) in transitions(write).items()
+        for name, (before, after) in differences(write).items()
     ]
     return RecordChange(_OPERATIONS[type(write)], record.id, fence(record.name), fields)
 

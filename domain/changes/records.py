@@ -110,3 +110,8 @@ def transitions(write: Write) -> dict[str, tuple[str | None, str | None]]:
             return {field: (old, values.get(field)) for field, old in write.before.items()}
         case RecordRemoved():
             return {field: (value, None) for field, value in values.items()}
+
+
+def differences(write: Write) -> dict[str, tuple[str | None, str | None]]:
+    """Without the fields that an edit wrote again as they were."""
+    return {field: pair for field, pair in transitions(write).items() if pair[0] != pair[1]}

@@ -251,6 +251,8 @@ def test_an_undo_blocked_by_a_merge_names_the_merge(assistant):
     assert merge["change_id"] in refusal["hint"]
     assistant.undo(merge)
     assistant.undo(edit)
+    with_no_gap = assistant.preview("merge_records", kind="account", keep=kept, duplicate=duplicate)
+    assert with_no_gap["card"]["changes"][0]["fields"] == []
 
 
 def test_a_page_of_changes_rehearses_only_so_many_records(assistant, monkeypatch):

@@ -33,7 +33,7 @@ from countermand.application.changes.reader import reading
 from countermand.application.connector import Call
 from countermand.domain.changes.cards import RecordChange, card_of
 from countermand.domain.changes.change import ChangePreviewed
-from countermand.domain.changes.records import Record, Write, transitions
+from countermand.domain.changes.records import Record, Write, differences
 from countermand.domain.events import Recorded
 
 # At one instant, a call comes after the events.
@@ -136,7 +136,7 @@ def _change_to(lens: Lens, wanted: ActivityFilter, recorded: Recorded) -> Record
     (change,) = card_of([write], reading(lens, recorded.at)).changes
     if not wanted.field:
         return change
-    rows = zip(transitions(write), change.fields, strict=True)
+    rows = zip(differences(write), change.fields, strict=True)
     return replace(change, fields=[row for name, row in rows if is_field(name, wanted.field)])
 
 
