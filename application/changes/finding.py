@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from countermand.application.changes.history import described, visible_change
+from countermand.application.changes.history import described, own_preview, visible_change
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.queries import Selection
 from countermand.application.changes.reader import reading
@@ -50,6 +50,8 @@ def record_of(call: Call, lens: Lens, record_id: str) -> Record:
 
 def _open_change(call: Call, lens: Lens, change_id: str, *, detailed: bool) -> dict[str, Any]:
     rehearsal = Transaction(lens.view, call.actor, call.engine.clock())
+    if previewed := own_preview(call, rehearsal, change_id):
+        return {"id": change_id, "status": "previewed", "summary": previewed.card.summary}
     change = visible_change(call, rehearsal, change_id)
     past = described(call, rehearsal, change, detailed=True)
     # A card holds values before and after, so it can outgrow an answer. The status must not.

@@ -27,10 +27,11 @@ from countermand.domain.changes.change import (
     UNDO_WINDOW,
     Change,
     ChangeApplied,
+    ChangePreviewed,
     Moment,
     unknown_change,
 )
-from countermand.domain.changes.records import kind_of
+from countermand.domain.changes.records import is_id, kind_of
 from countermand.domain.changes.undo import check_undoable
 from countermand.domain.refusals import Reason, Refusal
 from countermand.domain.text import Untrusted, fence
@@ -116,6 +117,14 @@ def open_to_undo(call: Call, view: View, change_ids: Iterable[str]) -> set[str]:
                 check_undoable(Moment(applied, last.at, last.actor), now)
                 found.update([change.id] if last.actor.connector == call.actor.connector else [])
     return found
+
+
+def own_preview(call: Call, rehearsal: Transaction, change_id: str) -> ChangePreviewed | None:
+    """If that is as far as the change has got, and this connection asked for it."""
+    for last in rehearsal.latest([change_id] if is_id(change_id) else []):
+        if isinstance(last.event, ChangePreviewed) and last.actor == call.actor:
+            return last.event
+    return None
 
 
 def visible_change(call: Call, rehearsal: Transaction, change_id: str) -> Change:

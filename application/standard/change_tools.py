@@ -18,6 +18,7 @@ from countermand.application.standard.conventions import FENCE_NOTE, Format, InW
 from countermand.application.standard.widgets import editors_of
 from countermand.application.widgets import WithExtras
 from countermand.domain.access.needs import Need
+from countermand.domain.changes.change import PREVIEW_LIFETIME
 from countermand.domain.changes.plans import AnyAction
 from countermand.domain.inputs import Line, Nested
 from countermand.domain.refusals import invalid
@@ -83,7 +84,12 @@ async def preview_change(call: Call, inputs: PreviewChange) -> WithExtras:
     action = _action_named(call, inputs.action, "action")
     preview = await applying.preview(call, action, inputs.fields)
     editors = editors_of(action.inputs)
-    return WithExtras(preview, {"editors": {name: editors[name] for name in preview.editable}})
+    extras = {
+        "editors": {name: editors[name] for name in preview.editable},
+        "change_id": applying.change_of(preview.token),
+        "at": preview.expires_at - PREVIEW_LIFETIME,
+    }
+    return WithExtras(preview, extras)
 
 
 class ApplyChange(InWorkspace):

@@ -49,7 +49,7 @@ STANDARD_WIDGETS = [
             "card.notes",
             "card.items",
         ],
-        extras=["editors"],
+        extras=["editors", "change_id", "at"],
         calls=["preview_change", "apply_change", "undo_change", "fetch"],
         files=[*CARD_FILES, _VIEWS / "change_widget.js"],
     ),

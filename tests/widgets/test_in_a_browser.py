@@ -123,12 +123,22 @@ def test_a_stale_card_is_previewed_again_and_a_blocked_undo_says_why(host, signa
 
 def test_an_old_card_never_claims_a_change_that_was_since_undone(host, signal, demo_world):
     demo_world.clock.advance(minutes=-1)
-    result = preview(host, signal, "create_account", name="Hazel")
-    signal.undo(signal.call("apply_change", token=result["structuredContent"]["token"]))
+    previewed = preview(host, signal, "create_account", name="Hazel")
+    token, extras = previewed["structuredContent"]["token"], previewed["_meta"]["widget"]["extras"]
+    assert signal.fetch(extras["change_id"])["status"] == "previewed"
+    demo_world.connect().refused("not_found", "fetch", id=extras["change_id"])
+    applied = host.draw(signal, "apply_change", token=token)
+    signal.undo(applied["structuredContent"])
     demo_world.clock.advance(minutes=1)
 
-    host.press("Apply")
+    for tool, reopened in [("preview_change", previewed), ("apply_change", applied)]:
+        host.draw(signal, tool, host={"result": reopened})
+        host.shows("It has since been taken back.")
 
+    extras["at"] = "2999-01-01T00:00:00Z"  # As if the card had been open all along.
+    host.draw(signal, "preview_change", host={"result": previewed})
+    assert host.seen("calls") == []
+    host.press("Apply")
     host.shows("It has since been taken back.")
     assert signal.call("search", query="hazel")["results"] == []
 

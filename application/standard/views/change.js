@@ -15,12 +15,14 @@ const FRESH_MILLISECONDS = 5000;
 
 const inWorkspace = (given) => ({ workspace_id: host.input.workspace_id, ...given });
 const isUnfinished = ({ status }) => status === "queued" || status === "running";
+const isOld = ({ at }) => Date.now() - new Date(at) > FRESH_MILLISECONDS;
 
 /**
  * Draws a preview, a receipt or a fetched change, with its buttons.
  * `asked` is what `preview_change` was given. With `onClose`, the card has a way back.
+ * With `catchUpOn`, a change's id, it asks what has become of that change since.
  */
-function showChange(change, extras, { asked, onClose } = {}) {
+function showChange(change, extras, { asked, onClose, catchUpOn } = {}) {
   let current = change;
   let isClosed = false;
   const close = (words) => onClose && button(words, () => ((isClosed = true), onClose()));
@@ -87,7 +89,7 @@ function showChange(change, extras, { asked, onClose } = {}) {
     host.tell(`The person applied ${answer.action} from its card${edited}: ${answer.change_id}.`);
     settle(answer);
     // A repeat gets the first receipt, even if the change has been undone since.
-    if (Date.now() - new Date(answer.at) > FRESH_MILLISECONDS) await check();
+    if (isOld(answer)) await check();
     follow();
   }
 
@@ -105,6 +107,12 @@ function showChange(change, extras, { asked, onClose } = {}) {
     const { answer } = await attempt("fetch", inWorkspace({ id: current.change_id }));
     if (answer && !isClosed) settle({ edits: current.edits, ...answer });
     return answer;
+  }
+
+  /** Nobody asked for this, so if it fails the card just stays as it is. */
+  async function catchUp() {
+    const { answer } = await host.call("fetch", inWorkspace({ id: catchUpOn }));
+    if (answer?.change_id && current === change) settle({ edits: change.edits, ...answer });
   }
 
   async function follow() {
@@ -142,6 +150,7 @@ function showChange(change, extras, { asked, onClose } = {}) {
   }
 
   change.token ? showPreview() : showMade();
+  if (host.can.serverTools) catchUpOn ? catchUp().then(follow) : follow();
 }
 
 function standingOf(change, canUndo) {
