@@ -121,7 +121,7 @@ def _change(draft: Draft) -> Letter | None:
         if record and member and change.stands_on(record.id)
         if may_be_told(transaction.view, draft.kinds, workspace, member, record)
     }
-    notices = [notice for notice in queued.notices if notice.record in seen]
+    notices = [n for n in queued.notices if n.record in seen and n.holds_for(seen[n.record])]
     if not notices:
         return None
     more = f", and {len(notices) - 1} more" if len(notices) > 1 else ""

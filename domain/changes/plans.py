@@ -133,6 +133,11 @@ class Notice(Struct, frozen=True, omit_defaults=True):
     """The subject, such as "An action was assigned to you"."""
     fields: tuple[str, ...] = ()
     """Those whose values the email gives, besides the record's name."""
+    only_while: tuple[tuple[str, str], ...] = ()
+    """Fields, each with a choice or an id that it must still have when the email goes out."""
+
+    def holds_for(self, record: Record) -> bool:
+        return all(value in (record.get(name) or "").split() for name, value in self.only_while)
 
 
 class Plan(Struct, frozen=True):

@@ -31,7 +31,8 @@ def _emailing(notices: Notices, note: str, action: AnyAction) -> AnyAction:
 def _to_owner(action: str, before: Values, after: Values) -> Iterator[Notice]:
     owner = after.get("owner")
     if owner and owner != before.get("owner") and after["status"] in ("open", "in_progress"):
-        yield Notice(owner, action, "owner", "An action was assigned to you", ("due_date",))
+        news = "An action was assigned to you"
+        yield Notice(owner, action, "owner", news, ("due_date",), (("owner", owner),))
 
 
 def _to_attendees(meeting: str, before: Values, after: Values) -> Iterator[Notice]:
@@ -44,7 +45,9 @@ def _to_attendees(meeting: str, before: Values, after: Values) -> Iterator[Notic
     if after["status"] == "cancelled":
         news |= dict.fromkeys(were, "A meeting was cancelled")
     for person, subject in news.items():
-        yield Notice(person, meeting, "attendee", subject, ("date", "time"))
+        attending = [("attendees", person)] if person in are else []
+        only_while = ("status", after["status"] or ""), *attending
+        yield Notice(person, meeting, "attendee", subject, ("date", "time"), only_while)
 
 
 def _expected(meeting: Values) -> list[str]:

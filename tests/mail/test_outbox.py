@@ -50,9 +50,16 @@ def test_what_is_old_no_longer_true_or_restored_is_not_sent(world, mailbox, tmp_
     drain(world)
     rewind = assistant.call("preview_rewind")
     assistant.call("rewind_changes", preview_token=rewind["preview_token"])
+    assistant.call("create_action", title="Taken over", owner="Dana")
+    assistant.call("create_meeting", title="Called off", date="2099-01-01", attendees=["Dana"])
+    drain(world)
+    assistant.call("update_action", action="Taken over", owner="me")
+    assistant.call("update_meeting", meeting="Called off", status="cancelled")
+    drain(world)
     mailbox.to_data = None
     world.clock.advance(minutes=1)
-    assert (mailbox.take(world), unsent(world)) == ([], [])
+    assert [m["Subject"].split(": ")[1] for m in mailbox.take(world)] == ["A meeting was cancelled"]
+    assert unsent(world) == []
 
     mailbox.to_data = "451 Later"
     assistant.call("create_action", title="Old news", owner="Dana")
