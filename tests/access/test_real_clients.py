@@ -1,6 +1,7 @@
 """The official clients, from the bare URL through consent to a change, and then a refresh."""
 
 import asyncio
+import json
 import socket
 import subprocess
 from contextlib import contextmanager
@@ -42,7 +43,8 @@ def running(script, *arguments, home):
 
 
 def rotations(world):
-    return world.command("activity", "--format", "jsonl").count("refresh_token.rotated")
+    lines = world.command("activity", "--format", "jsonl").splitlines()
+    return [json.loads(line)["type"] for line in lines].count("refresh_token.rotated")
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

@@ -115,6 +115,7 @@ def test_no_answer_or_card_shows_peoples_text_unfenced(watched):
         ("list_workspaces", {}),
         ("list_change_actions", {}),
         ("list_changes", {}),
+        ("get_activity", {}),
         ("list_deals", {}),
         ("get_pipeline_board", {"pipeline": ids["pipeline"]}),
         ("search", {"query": MARK}),
