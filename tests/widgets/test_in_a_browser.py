@@ -149,6 +149,7 @@ def test_a_card_of_several_records_says_first_what_is_removed(host, signal):
     preview(host, signal, "merge_records", kind="account", keep=keep, duplicate=duplicate)
 
     host.shows("Edits 1 accountPreviewRemoves 1 account.")
+    host.shows("Its values stay as they are.")
 
 
 def test_a_long_change_is_followed_to_its_end_and_its_record_opened(host, signal):

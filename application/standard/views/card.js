@@ -30,6 +30,7 @@ const nameOfRow = (row) => label(plain(row.name) ?? row.field);
 
 /** `controls` holds, for each row that is being edited, what stands in for its new value. */
 function rowsOf({ operation, fields }, { controls, edited = [] } = {}) {
+  if (fields.length === 0) return h("p.faint", "Its values stay as they are.");
   const rows = fields.map((row) => {
     const to = controls?.get(row)?.element ?? h("span", valueOf(row.to));
     const mark = edited.includes(row.field) && h("small", "Edited");
