@@ -97,11 +97,12 @@ def _found(call: Call, lens: Lens, kind: Kind, inputs: Browse) -> dict[str, Any]
 
 def _sortable(lens: Lens, kind: Kind) -> list[str]:
     return ["created_at", "updated_at"] + [
-        field.public_name
+        name
         for field in kind.fields
         if field.concise
         and not isinstance(field, Withheld | References | Flag)
         and not (isinstance(field, Reference) and not lens.sees_all(lens.kinds[field.to]))
+        for name in (field.filter_names if isinstance(field, Reference) else [field.public_name])
     ]
 
 

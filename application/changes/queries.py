@@ -34,6 +34,8 @@ class Order(Struct, frozen=True):
     descending: bool = False
     as_number: bool = False
     """For a custom field."""
+    borrowed: str = "name"
+    """For a reference: the field of the record referred to that gives the order."""
 
 
 class RecordQueries(Protocol):

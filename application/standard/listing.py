@@ -103,13 +103,19 @@ def listed_page(
 
 
 def _order(call: Call, lens: Lens, kind: Kind, name: str, descending: bool) -> Order:
+    for reference in kind.references:
+        if name in reference.borrows:
+            _check_seen(lens, reference, lens.kinds[reference.to].field(name))
+            return Order(reference.name, descending, borrowed=name)
     stored, definition = stored_field(kind, name, reading(lens, call.engine.clock()), "sort_by")
-    field = kind.field(stored)
-    # The order, and the cursor, would give away the names of records that are hidden.
-    if isinstance(field, Reference) and not lens.sees_all(lens.kinds[field.to]):
-        raise invalid(
-            "sort_by", f"some {lens.kinds[field.to].plural} are hidden from this connection"
-        )
+    _check_seen(lens, kind.field(stored))
     return Order(
         stored, descending, as_number=bool(definition and definition.get("type") == "number")
     )
+
+
+def _check_seen(lens: Lens, *fields: object) -> None:
+    """The order, and the cursor, would give away the names of records that are hidden."""
+    for field in fields:
+        if isinstance(field, Reference) and not lens.sees_all(target := lens.kinds[field.to]):
+            raise invalid("sort_by", f"some {target.plural} are hidden from this connection")

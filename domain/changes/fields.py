@@ -262,6 +262,8 @@ class Reference(Field):
     to: str
 
     shown_as: ClassVar[Any] = Link
+    borrows: ClassVar[tuple[str, ...]] = ()
+    """Fields of the record referred to that count as this one's own, to filter and sort by."""
 
     def take(self, given: Mapping[str, Any], current: str | None, records: "Records") -> str | None:
         if self.name not in given:
@@ -271,7 +273,7 @@ class Reference(Field):
     @property
     def filter_names(self) -> tuple[str, ...]:
         """The names by which a filter reaches this field."""
-        return (self.name,)
+        return self.name, *self.borrows
 
     def ids_for(self, filter_name: str, value: str, records: "Records") -> list[str]:
         """The records that a filter's value stands for. An id may be an archived record's."""

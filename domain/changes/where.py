@@ -92,7 +92,8 @@ def stored_field(
         if definition or records.tally(kind, [Condition(stored, "not_empty")], archived=True):
             return stored, definition
     names = [field.public_name for field in kind.fields if not isinstance(field, Withheld)]
-    filters_only = _filters_only(kind)
+    names += [name for reference in kind.references for name in reference.borrows]
+    filters_only = ["currency"] * bool(kind.amount_field) + ["tag"] * kind.has_tags
     names += filters_only if input_name == "where" else []
     problem = "can only be filtered by that" if name in filters_only else "have no such field"
     raise invalid(
@@ -100,11 +101,6 @@ def stored_field(
         f"{kind.plural} {problem}",
         f"Use a custom field that is in use, or one of: {', '.join([*names, *TIMES])}.",
     )
-
-
-def _filters_only(kind: Kind) -> list[str]:
-    names = [name for field in kind.references for name in field.filter_names if name != field.name]
-    return names + ["currency"] * bool(kind.amount_field) + ["tag"] * kind.has_tags
 
 
 def _conditions(kind: Kind, one: Filter, records: Records) -> Iterator[Condition]:

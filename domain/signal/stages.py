@@ -97,6 +97,7 @@ class StageField(Reference):
     to: str = "stage"
 
     clearable = False
+    borrows = ("status", "pipeline")
 
     def inputs(self) -> dict[str, Any]:
         described = pydantic.Field(description="Default: the deal's own, or the workspace's first.")
@@ -122,10 +123,6 @@ class StageField(Reference):
         # Naming only a pipeline must not reopen a closed deal.
         status = records.get(STAGE, current).values["status"] if current else None
         return next((stage for stage in stages if stage.get("status") == status), stages[0]).id
-
-    @property
-    def filter_names(self) -> tuple[str, ...]:
-        return "stage", "status", "pipeline"
 
     def ids_for(self, filter_name: str, value: str, records: Records) -> list[str]:
         if filter_name == "status":

@@ -144,11 +144,19 @@ class RecordTables:
                 f"coalesce({column}, {-_LARGEST_NUMBER if order.descending else _LARGEST_NUMBER})"
             )
         if isinstance(field, Reference):
-            target = f"{self._name(field.to)} AS target"
-            same = f"target.workspace=found.workspace AND target.id=found.{column}"
-            column = f"(SELECT name FROM {target} WHERE {same})"
+            column = self._referred(field, f"found.{column}", order.borrowed)
         last = "" if order.descending else LAST_CHARACTER
         return f"coalesce(substr({column}, 1, {SORT_KEY_LENGTH}), '{last}')"
+
+    def _referred(self, reference: Reference, id_: str, field: str) -> str:
+        """A field of the record that `id_` gives. If that is a reference too, its record's name."""
+        alias = f"target_{field}"
+        table = f"{self._name(reference.to)} AS {alias}"
+        same = f"{alias}.workspace=found.workspace AND {alias}.id={id_}"
+        value = f'{alias}."{field}"'
+        if isinstance(onward := self._layouts[reference.to].kind.field(field), Reference):
+            value = self._referred(onward, value, "name")
+        return f"(SELECT {value} FROM {table} WHERE {same})"
 
     def _name(self, kind: str) -> str:
         return self._tables[self._layouts[kind].table]

@@ -54,6 +54,7 @@ def _key_of(field: Field, *, is_indexed: bool) -> Callable[[str], Key] | None:
 
 class Layout:
     def __init__(self, kind: Kind) -> None:
+        self.kind = kind
         keyed: list[Field] = [f for f in kind.fields if not isinstance(f, LongText)]
         self._amounts = [field.name for field in kind.fields if isinstance(field, Amount)]
         columns: dict[str, ColumnType] = {"workspace": "TEXT", "id": "TEXT", "updated_at": "BIGINT"}

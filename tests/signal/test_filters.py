@@ -238,7 +238,7 @@ def test_a_currency_filter_takes_only_a_code(assistant):
 
 def test_names_that_only_filters_take_are_explained(assistant):
     unknown = assistant.refused("invalid_input", "list_deals", where=[{"field": "x", "value": 1}])
-    unsortable = assistant.refused("invalid_input", "list_deals", sort_by="status")
+    unsortable = assistant.refused("invalid_input", "list_deals", sort_by="currency")
 
     assert all(name in unknown["hint"] for name in ("status", "pipeline", "currency", "tag,"))
     assert "only be filtered" in unsortable["message"]

@@ -120,6 +120,19 @@ def test_every_sort_pages_in_both_directions_through_ties_and_missing_values(
             assert ids(pages(assistant, "list_deals", "deals", **options)) == expected, options
 
 
+def test_deals_sort_by_the_status_and_the_pipeline_of_their_stage(assistant, create):
+    assistant.change("create_pipeline", name="Zonal", stages=["Asked"])
+    assistant.change("create_pipeline", name="annual", stages=["Weighed"])
+    won = create(name="Pilot", pipeline="annual", stage="Won")
+    open_ = create(name="Pilot", pipeline="Zonal")
+    lost = create(name="Pilot", stage="Lost")  # In Sales.
+
+    for field, ascending in [("status", [lost, open_, won]), ("pipeline", [won, lost, open_])]:
+        for order, expected in [("asc", ascending), ("desc", ascending[::-1])]:
+            listed = pages(assistant, "list_deals", "deals", sort_by=field, order=order, limit=1)
+            assert ids(listed) == expected, (field, order)
+
+
 def test_the_default_is_newest_first_and_a_full_last_page_has_no_cursor(assistant, create):
     deals = [create(name="Pilot") for _ in range(26)]
 
