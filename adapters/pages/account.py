@@ -99,8 +99,7 @@ async def _authenticate(visit: Visit, email: str, field: str, if_wrong: str) -> 
         Charge(f"sign-in {holder}", allowed, THROTTLE_SECONDS, "failed sign-ins")
         for holder, allowed in ((f"{account} {address}", 5), (address, 50), (account, 50))
     ]
-    if exceeded := await services.limiter.take(charges):
-        raise exceeded.as_refusal()
+    await visit.charge(*charges)
     try:
         matches = await services.system.passwords.matches(
             user.password_hash if user else None, visit.form.get(field) or ""

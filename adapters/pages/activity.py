@@ -92,8 +92,7 @@ async def export(visit: Visit) -> AnyResponse:
     after = visit.form.get("after")
     entries = await trail(visit.engine.store, wanted, Cursor.parse(after) if after else Cursor())
     charge = Charge(f"activity {visit.user.id}", EXPORTS_AN_HOUR, HOUR, "exports of the activity")
-    if exceeded := await visit.services.limiter.take([charge]):
-        raise exceeded.as_refusal()
+    await visit.charge(charge)
     await record_export(visit.engine, call.actor, "the activity", form)
     readable = ((cursor, as_seen_by(call, entry)) async for cursor, entry in entries)
     ending = {"ocsf": "ocsf.jsonl"}.get(form, form)

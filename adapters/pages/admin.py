@@ -152,8 +152,7 @@ async def _invite_by_email(visit: Visit, actor: Actor) -> None:
         raise invalid("email", "this server sends none, so make a link")
     new = _invited(visit)
     charge = Charge(f"invitations {actor.workspace}", INVITATIONS_AN_HOUR, HOUR, "invitations")
-    if exceeded := await visit.services.limiter.take([charge]):
-        raise exceeded.as_refusal()
+    await visit.charge(charge)
     await invitations.invite_by_email(visit.engine, actor, new, visit.site.connector.name)
 
 

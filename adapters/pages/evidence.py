@@ -31,8 +31,7 @@ async def download(visit: Visit) -> AnyResponse:
     member = next(member for each, member in visit.memberships if each is workspace)
     Authority(workspace, member).check(Need())  # It holds the records, which a lock keeps closed.
     charge = Charge(f"evidence {workspace.id}", EXPORTS_AN_HOUR, HOUR, "exports of evidence")
-    if exceeded := await visit.services.limiter.take([charge]):
-        raise exceeded.as_refusal()
+    await visit.charge(charge)
     try:
         pieces = await export_evidence(visit.services.system, visit.actor(workspace.id))
     except ChainBroken as broken:

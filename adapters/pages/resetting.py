@@ -33,8 +33,7 @@ async def ask_for_link(visit: Visit) -> AnyResponse:
     charge = Charge(key, REQUESTS_AN_HOUR_PER_ADDRESS, HOUR, "reset requests per address")
     try:
         asked = _Asking.parse({"email": visit.form.get("email")})
-        if exceeded := await visit.services.limiter.take([charge]):
-            raise exceeded.as_refusal()
+        await visit.charge(charge)
     except Refusal as refusal:
         return visit.page("forgot_password", done=None, refusal=refusal)
     response = visit.redirect("/forgot-password", done="asked")

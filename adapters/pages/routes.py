@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
+from typing import NamedTuple
 
 from litestar import Response, get, route
 from litestar.handlers import HTTPRouteHandler
@@ -34,70 +35,68 @@ from countermand.domain.refusals import Refusal
 
 Page = Callable[[Visit], Awaitable[AnyResponse]]
 
+
+class _Route(NamedTuple):
+    path: str
+    get: Page | None = None
+    post: Page | None = None
+    max_body_bytes: int = MAX_BODY_BYTES
+    takes_file: bool = False
+
+
 AUTHORIZE_PATH = "/oauth/authorize"
-_PAGES: list[tuple[Method, str, Page]] = [
-    ("GET", "/", account.home),
-    ("GET", "/sign-in", account.sign_in_page),
-    ("POST", "/sign-in", account.sign_in),
-    ("POST", "/sign-out", account.sign_out),
-    ("POST", "/sign-on", sign_on.begin),
-    ("GET", SIGN_ON_CALLBACK, sign_on.finish),
-    ("GET", "/forgot-password", resetting.forgot_page),
-    ("POST", "/forgot-password", resetting.ask_for_link),
-    ("GET", "/reset-password", resetting.reset_page),
-    ("POST", "/reset-password", resetting.reset),
-    ("GET", "/invitation", account.invitation_page),
-    ("POST", "/invitation", account.accept_invitation),
-    ("GET", AUTHORIZE_PATH, consent.authorize),
-    ("GET", "/oauth/error", consent.limited_page),
-    ("GET", "/oauth/consent", consent.consent_page),
-    ("POST", "/oauth/consent", consent.decide),
-    ("GET", "/records", lists.first_list),
-    ("GET", "/lists/{kind:str}", lists.list_page),
-    ("GET", "/records/{record:str}", records.record_page),
-    ("GET", editing.PATH, editing.edit_page),
-    ("POST", editing.PATH, editing.save),
-    ("GET", editing.NEW_PATH, editing.new_page),
-    ("POST", editing.NEW_PATH, editing.save_new),
-    ("POST", changes.ARCHIVE_PATH, changes.archive_or_restore),
-    ("GET", changes.PATH, changes.change_page),
-    ("POST", changes.PATH, changes.undo),
-    ("GET", importing.PATH, importing.import_page),
-    ("POST", importing.PATH, importing.read_upload),
-    ("GET", importing.CHANGE_PATH, importing.change_page),
-    ("POST", importing.CHANGE_PATH, importing.apply_or_undo),
-    ("GET", "/settings/apps", apps.apps_page),
-    ("POST", "/settings/apps", apps.change_app),
-    ("GET", activity.PATH, activity.activity_page),
-    ("POST", activity.PATH, activity.undo),
-    ("POST", activity.EXPORT_PATH, activity.export),
-    ("GET", rewinding.PATH, rewinding.rewind_page),
-    ("POST", rewinding.PATH, rewinding.apply),
-    ("GET", rewinding.CHANGE_PATH, rewinding.change_page),
-    ("POST", rewinding.CHANGE_PATH, rewinding.undo),
-    ("GET", evidence.PATH, evidence.evidence_page),
-    ("POST", evidence.PATH, evidence.download),
-    ("GET", "/settings/password", account.password_page),
-    ("POST", "/settings/password", account.change_password),
-    ("GET", sources.PATH, sources.sources_page),
-    ("POST", sources.PATH, sources.change_source),
-    ("GET", "/settings/admin", admin.admin_page),
-    ("POST", "/settings/admin", admin.administer),
-    ("GET", erasing.PATH, erasing.erase_page),
-    ("POST", erasing.PATH, erasing.preview_or_erase),
+_SIGNING_IN = [
+    _Route("/", account.home),
+    _Route("/sign-in", account.sign_in_page, account.sign_in),
+    _Route("/sign-out", post=account.sign_out),
+    _Route("/sign-on", post=sign_on.begin),
+    _Route(SIGN_ON_CALLBACK, sign_on.finish),
+    _Route("/forgot-password", resetting.forgot_page, resetting.ask_for_link),
+    _Route("/reset-password", resetting.reset_page, resetting.reset),
+    _Route("/invitation", account.invitation_page, account.accept_invitation),
 ]
-_BODY_LIMITS = {
-    importing.PATH: importing.MAX_FORM_BYTES,
-    editing.PATH: editing.MAX_FORM_BYTES,
-    editing.NEW_PATH: editing.MAX_FORM_BYTES,
-}
+_CONSENT = [
+    _Route(AUTHORIZE_PATH, consent.authorize),
+    _Route("/oauth/error", consent.limited_page),
+    _Route("/oauth/consent", consent.consent_page, consent.decide),
+]
+_RECORDS = [
+    _Route("/records", lists.first_list),
+    _Route("/lists/{kind:str}", lists.list_page),
+    _Route("/records/{record:str}", records.record_page),
+    _Route(editing.PATH, editing.edit_page, editing.save, editing.MAX_FORM_BYTES),
+    _Route(editing.NEW_PATH, editing.new_page, editing.save_new, editing.MAX_FORM_BYTES),
+    _Route(changes.ARCHIVE_PATH, post=changes.archive_or_restore),
+    _Route(changes.PATH, changes.change_page, changes.undo),
+    _Route(
+        importing.PATH,
+        importing.import_page,
+        importing.read_upload,
+        importing.MAX_FORM_BYTES,
+        takes_file=True,
+    ),
+    _Route(importing.CHANGE_PATH, importing.change_page, importing.apply_or_undo),
+]
+_SETTINGS = [
+    _Route("/settings/apps", apps.apps_page, apps.change_app),
+    _Route(activity.PATH, activity.activity_page, activity.undo),
+    _Route(activity.EXPORT_PATH, post=activity.export),
+    _Route(rewinding.PATH, rewinding.rewind_page, rewinding.apply),
+    _Route(rewinding.CHANGE_PATH, rewinding.change_page, rewinding.undo),
+    _Route(evidence.PATH, evidence.evidence_page, evidence.download),
+    _Route(sources.PATH, sources.sources_page, sources.change_source),
+    _Route(admin.PATH, admin.admin_page, admin.administer),
+    _Route(erasing.PATH, erasing.erase_page, erasing.preview_or_erase),
+    _Route("/settings/password", account.password_page, account.change_password),
+]
 _STYLE = files(__package__).joinpath("templates/style.css").read_bytes()
 
 
 def page_routes(services: Services) -> list[HTTPRouteHandler]:
-    def serving(page: Page) -> Callable[[AnyRequest], Awaitable[AnyResponse]]:
+    def handler(one: _Route, method: Method, page: Page) -> HTTPRouteHandler:
+        @route(one.path, http_method=method, request_max_body_size=one.max_body_bytes)
         async def serve(request: AnyRequest) -> AnyResponse:
-            return await _show(page, Visit(services, request))
+            return await _show(page, Visit(services, request), takes_file=one.takes_file)
 
         return serve
 
@@ -105,22 +104,17 @@ def page_routes(services: Services) -> list[HTTPRouteHandler]:
     async def style() -> AnyResponse:
         return Response(_STYLE, media_type="text/css", headers={"cache-control": "max-age=300"})
 
+    routes = [*_SIGNING_IN, *_CONSENT, *_RECORDS, *_SETTINGS]
     return [
         style,
-        *(
-            route(
-                path,
-                http_method=method,
-                request_max_body_size=_BODY_LIMITS.get(path, MAX_BODY_BYTES),
-            )(serving(page))
-            for method, path, page in _PAGES
-        ),
+        *(handler(one, "GET", one.get) for one in routes if one.get),
+        *(handler(one, "POST", one.post) for one in routes if one.post),
     ]
 
 
-async def _show(page: Page, visit: Visit) -> AnyResponse:
+async def _show(page: Page, visit: Visit, *, takes_file: bool) -> AnyResponse:
     try:
-        await visit.begin(takes_file=page is importing.read_upload)
+        await visit.begin(takes_file=takes_file)
         return await page(visit)
     except SignInNeeded:
         is_page = visit.request.scope["path"] != "/sign-out"

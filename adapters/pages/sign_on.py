@@ -106,8 +106,7 @@ async def _provider(visit: Visit) -> "Provider":
         raise not_found("page", "Single sign-on is not set up here.")
     key = f"sign-on {address_of(visit.request.scope)}"
     charge = Charge(key, STEPS_A_MINUTE_PER_ADDRESS, MINUTE, "sign-on steps per address")
-    if exceeded := await visit.services.limiter.take([charge]):
-        raise exceeded.as_refusal()
+    await visit.charge(charge)
     return provider
 
 

@@ -17,6 +17,7 @@ from countermand.adapters.web.services import Services
 from countermand.adapters.web.uploads import Upload, form_with_upload
 from countermand.application.access.sessions import signed_in_user, start_session
 from countermand.application.engine import new_secret
+from countermand.application.limiter import Charge
 from countermand.domain.access.authorization import Parameters
 from countermand.domain.access.members import Member
 from countermand.domain.access.users import User
@@ -129,6 +130,10 @@ class Visit:
 
     def actor(self, workspace: str | None = None) -> Actor:
         return Actor(WEB_APP, self.user.id, workspace=workspace)
+
+    async def charge(self, *charges: Charge) -> None:
+        if exceeded := await self.services.limiter.take(charges):
+            raise exceeded.as_refusal()
 
     async def sign_in(self, user: User) -> None:
         """Always under a new secret, so that one planted beforehand is worth nothing."""
