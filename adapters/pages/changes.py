@@ -7,7 +7,7 @@ from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access.workspaces import workspace_of
 from countermand.application.changes import direct, undoing
-from countermand.application.changes.forms import archive_action
+from countermand.application.changes.forms.actions import archive_action
 from countermand.application.changes.history import past_change
 from countermand.domain.changes.records import kind_of
 from countermand.domain.refusals import Reason, Refusal, not_found

@@ -12,7 +12,7 @@ from countermand.adapters.pages import showing
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access.workspaces import workspace_of
-from countermand.application.changes.forms import create_action
+from countermand.application.changes.forms.actions import create_action
 from countermand.application.changes.lens import Lens
 from countermand.application.connector import Call, Connector
 from countermand.domain.access.authority import Authority

@@ -16,15 +16,9 @@ from countermand.adapters.pages.desk import Desk, desk_in, desk_of_record, visib
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.forms import MAX_FIELDS
 from countermand.adapters.web.replies import AnyResponse
-from countermand.application.changes.forms import (
-    Control,
-    Edits,
-    Unfit,
-    blank,
-    controls_of,
-    create_action,
-    update_action,
-)
+from countermand.application.changes.forms.actions import blank, create_action, update_action
+from countermand.application.changes.forms.controls import Control, controls_of
+from countermand.application.changes.forms.edits import Edits, Unfit
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.revising import create, revise
 from countermand.application.changes.timeline import latest_changes

@@ -8,7 +8,8 @@ from countermand.adapters.pages.desk import Desk, desk_of_record, visible_record
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.changes.finding import show
-from countermand.application.changes.forms import archive_action, custom_label, may_edit
+from countermand.application.changes.forms.actions import archive_action, may_edit
+from countermand.application.changes.forms.controls import custom_label
 from countermand.application.changes.history import open_to_undo, past_change
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.paging import Paged, Pager

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from countermand.application.changes.forms import label_of
+from countermand.application.changes.forms.controls import label_of
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.records import is_id
 

@@ -2,7 +2,8 @@
 
 import msgspec
 
-from countermand.application.changes.forms import Edits, blank, inputs_of
+from countermand.application.changes.forms.actions import blank
+from countermand.application.changes.forms.edits import Edits, inputs_of
 from countermand.application.changes.planning import (
     check_may_make,
     check_versions,
