@@ -11,10 +11,11 @@ from countermand.adapters.cli.display import plain, print_card, print_table, pro
 from countermand.application.access.workspaces import find_workspace
 from countermand.application.changes import applying, undoing
 from countermand.application.connector import Call
-from countermand.domain.changes.change import ChangeApplied, unknown_change
+from countermand.domain.changes.change import ChangeApplied
 from countermand.domain.changes.jobs import JobAdvanced
 from countermand.domain.changes.plans import AnyAction
 from countermand.domain.changes.records import is_id
+from countermand.domain.refusals import not_found
 from countermand.projections.projection import Progress
 
 
@@ -114,4 +115,4 @@ async def undo(system: System, change_id: str) -> None:
         print_card(receipt.card)
         click.echo(f"Undid {receipt.change_id}")
         return
-    raise unknown_change()
+    raise not_found("change", "`countermand activity` shows recent changes and their ids.")

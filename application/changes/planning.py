@@ -17,7 +17,8 @@ from countermand.application.mail.queuing import Audience, audience_of, queue_em
 from countermand.domain.access.needs import Need
 from countermand.domain.changes.actions.rewinding import Rewind
 from countermand.domain.changes.batches import apply_batch, preview_batch
-from countermand.domain.changes.cards import Card, Item, card_of, with_emails
+from countermand.domain.changes.card_making import card_of, with_emails
+from countermand.domain.changes.cards import Card, Item
 from countermand.domain.changes.change import (
     ChangeApplied,
     ChangePreviewed,

@@ -13,7 +13,8 @@ from countermand.application.changes.paging import Page, Pager
 from countermand.application.changes.queries import Order, Place
 from countermand.application.changes.reader import reading
 from countermand.application.connector import Call
-from countermand.domain.changes.cards import FieldChange, card_of
+from countermand.domain.changes.card_making import card_of
+from countermand.domain.changes.cards import FieldChange
 from countermand.domain.changes.change import ChangeEvent
 from countermand.domain.changes.conditions import Condition
 from countermand.domain.changes.jobs import JobQueued, job_stream

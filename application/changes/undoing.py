@@ -11,7 +11,7 @@ from countermand.application.connector import Call
 from countermand.application.engine import Transaction
 from countermand.domain.access.needs import Need
 from countermand.domain.changes import change as changes
-from countermand.domain.changes.cards import card_of
+from countermand.domain.changes.card_making import card_of
 from countermand.domain.changes.change import (
     Change,
     ChangeApplied,

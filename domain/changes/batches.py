@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 
-from countermand.domain.changes.cards import Item, ItemStatus, Problem, card_of
+from countermand.domain.changes.card_making import card_of
+from countermand.domain.changes.cards import Item, ItemStatus, Problem
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.plans import Batch, Create, Edit, Plan, Records, Remove, Step
 from countermand.domain.changes.records import Record, RecordRemoved, Write

@@ -31,7 +31,8 @@ from countermand.application.changes.paging import Pager, foreign_cursor
 from countermand.application.changes.queries import ActivityFilter, Spot, Usage, microseconds
 from countermand.application.changes.reader import reading
 from countermand.application.connector import Call
-from countermand.domain.changes.cards import RecordChange, card_of
+from countermand.domain.changes.card_making import card_of
+from countermand.domain.changes.cards import RecordChange
 from countermand.domain.changes.change import ChangePreviewed
 from countermand.domain.changes.records import Record, Write, differences
 from countermand.domain.events import Recorded
