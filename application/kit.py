@@ -1,7 +1,12 @@
 """All that a connector needs to declare itself and its tools. `countermand.kit` includes it."""
 
 from countermand.application.access.callers import Caller
-from countermand.application.changes.activity.tool import ABOUT_ACTIVITY, AskedPage, list_activity
+from countermand.application.changes.activity.tool import (
+    ABOUT_ACTIVITY,
+    Activity,
+    AskedPage,
+    list_activity,
+)
 from countermand.application.changes.applying import change_of, preview
 from countermand.application.changes.direct import Made, make, make_previewed
 from countermand.application.changes.filters import (
@@ -29,6 +34,7 @@ from countermand.application.connector import (
     ToolKind,
 )
 from countermand.application.prompts import Prompt
+from countermand.application.schemas import UNLISTED
 from countermand.application.sources.figures import Followed, Source
 from countermand.application.sources.following import latest_of, read_now
 from countermand.application.sources.outside import ga4_report, listed_companies
@@ -54,6 +60,8 @@ __all__ = [
     "ABOUT_ACTIVITY",
     "CARD_FILES",
     "FENCE_NOTE",
+    "UNLISTED",
+    "Activity",
     "AnyTool",
     "AskedPage",
     "Call",

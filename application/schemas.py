@@ -13,15 +13,24 @@ from countermand.domain.inputs import Inputs
 
 Schema = dict[str, Any]
 
+UNLISTED = msgspec.Meta(extra_json_schema={"unlisted": True})
+"""Marks an object in an answer whose fields are in the contract, but left out of the tool list."""
+
 _NULL = {"type": "null"}
 # Spelled out, because clients that trip on `true` as a schema trip on `{}` too.
 _ANY_VALUE = {
     "anyOf": [{"type": name} for name in ("string", "object", "array", "number", "boolean", "null")]
 }
-_NOISE = frozenset({"title", "$defs", "minLength", "propertyNames"})
+_NOISE = frozenset({"title", "$defs"})
+_FINE_PRINT = frozenset({"minLength", "propertyNames"})
 
 
 def input_schema(inputs: type[Inputs]) -> Schema:
+    """As models are shown it."""
+    return _without_fine_print(full_input_schema(inputs))
+
+
+def full_input_schema(inputs: type[Inputs]) -> Schema:
     schema = inputs.model_json_schema()
     schema.pop("description", None)
     # A model reads from the top, so what it must give comes before what it may.
@@ -45,10 +54,15 @@ def full_schema(answer: Any, *, fences_text: bool) -> Schema:
     return _plain(schema, definitions, is_input=False)
 
 
+def _without_fine_print(schema: Schema) -> Schema:
+    kept = (key for key in schema if key not in _FINE_PRINT)
+    return {key: _descend(key, schema[key], _without_fine_print) for key in kept}
+
+
 def _outline(schema: Schema, levels: int) -> Schema:
     """Spells out the answer and the items that it lists, and no more: every chat pays for it."""
     properties = schema.get("properties")
-    if properties and (not levels or "untrusted" in properties):
+    if properties and (not levels or "untrusted" in properties or "unlisted" in schema):
         return {"type": "object"}
 
     def inner(part: Schema) -> Schema:
@@ -62,7 +76,8 @@ def _plain(schema: Schema, definitions: dict[str, Schema], *, is_input: bool) ->
     def plain(inner: Schema) -> Schema:
         return _plain(inner, definitions, is_input=is_input)
 
-    schema = {key: value for key, value in schema.items() if key not in _NOISE}
+    noise = _NOISE if is_input else _NOISE | _FINE_PRINT
+    schema = {key: value for key, value in schema.items() if key not in noise}
     if reference := schema.pop("$ref", None):
         definition = dict(definitions[reference.rpartition("/")[2]])
         definition.pop("description", None)  # A class's docstring is written for maintainers.

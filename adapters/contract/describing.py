@@ -12,7 +12,7 @@ from countermand.adapters.pages.routes import AUTHORIZE_PATH
 from countermand.adapters.web.site import Site
 from countermand.application.connector import AnyTool, ConnectionTool, Connector
 from countermand.application.prompts import Prompt
-from countermand.application.schemas import full_schema, input_schema
+from countermand.application.schemas import full_input_schema, full_schema
 from countermand.application.widgets import APPS_PROTOCOL_VERSION, Widget
 from countermand.domain.access.needs import Need
 from countermand.domain.changes.change import UNDO_WINDOW
@@ -21,6 +21,7 @@ from countermand.domain.changes.footprints import IRREVERSIBLY
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.plans import AnyAction
 from countermand.domain.contract.items import Fields, Item, fields_of
+from countermand.domain.inputs import Inputs
 from countermand.domain.refusals import MEANINGS, Reason
 
 
@@ -54,7 +55,7 @@ def _tool(tool: AnyTool, connector: Connector) -> Item:
     else:
         access = _needs(tool.need) | {"view_only": not tool.full_need.writes}
     facts = {"writes": not tool.kind.hints.read_only, **listed["annotations"], **access}
-    inputs, outputs = fields_of(listed["inputSchema"]), _outputs(tool.output, connector)
+    inputs, outputs = _inputs(tool.inputs), _outputs(tool.output, connector)
     return Item(tool.title, tool.description, _given(facts), inputs, outputs)
 
 
@@ -68,7 +69,7 @@ def _action(action: AnyAction) -> Item:
         "emails": action.emails or None,
         "background": action.background,
     }
-    return Item("", action.description, _given(facts), fields_of(input_schema(action.inputs)))
+    return Item("", action.description, _given(facts), _inputs(action.inputs))
 
 
 def _record(kind: Kind, connector: Connector) -> Item:
@@ -94,7 +95,7 @@ def _prompt(prompt: Prompt) -> Item:
         "names": sorted({*prompt.tools, *prompt.actions}),
         "text": hashlib.sha256(" ".join(prompt.text.split()).encode()).hexdigest()[:8],
     }
-    return Item(prompt.title, prompt.description, facts, fields_of(input_schema(prompt.inputs)))
+    return Item(prompt.title, prompt.description, facts, _inputs(prompt.inputs))
 
 
 def _widget(widget: Widget, connector: Connector) -> Item:
@@ -134,6 +135,10 @@ def _endpoints(connector: Connector) -> Iterator[tuple[str, Item]]:
 def _needs(need: Need) -> dict[str, Any]:
     module = need.module.name if need.module else None
     return {"area": need.area, "module": module, "plan": need.plan, "admin": need.admin or None}
+
+
+def _inputs(inputs: type[Inputs]) -> Fields:
+    return fields_of(full_input_schema(inputs))
 
 
 def _outputs(answer: Any, connector: Connector) -> Fields:

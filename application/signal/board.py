@@ -1,11 +1,12 @@
 """One pipeline, stage by stage."""
 
-from typing import Any, TypedDict
+from typing import Annotated, Any, TypedDict
 
 from pydantic import Field
 
 from countermand.application.kit import (
     FENCE_NOTE,
+    UNLISTED,
     Call,
     Condition,
     InWorkspace,
@@ -18,10 +19,10 @@ from countermand.application.kit import (
     reading,
     show,
 )
-from countermand.domain.kit import Grouping, Line, combined, fence
+from countermand.domain.kit import Grouping, Line, Untrusted, combined, fence
 from countermand.domain.signal.kinds import DEAL
 from countermand.domain.signal.stages import DEALS, PIPELINE, default_pipeline, stages_of
-from countermand.domain.signal.totals import in_money
+from countermand.domain.signal.totals import InMoney, in_money
 
 DEALS_PER_STAGE = 5
 _LARGEST_FIRST = Order("amount", descending=True)
@@ -33,9 +34,19 @@ class GetPipelineBoard(InWorkspace):
     owner: Line | None = None
 
 
+class Named(TypedDict):
+    id: str
+    name: Untrusted
+
+
+class Column(Named, InMoney):
+    status: str
+    count: int
+
+
 class Board(TypedDict):
-    pipeline: dict[str, Any]
-    stages: list[dict[str, Any]]
+    pipeline: Named
+    stages: list[Annotated[Column, UNLISTED]]
     currency: str
     url: str
 
@@ -59,8 +70,13 @@ def _board(call: Call, lens: Lens, inputs: GetPipelineBoard) -> WithExtras:
     board = Board(
         pipeline={"id": pipeline.id, "name": fence(pipeline.name)},
         stages=[
-            {"id": stage.id, "name": fence(stage.name), "status": stage.values["status"]}
-            | {"count": tally.count, **in_money(tally, home)}
+            {
+                "id": stage.id,
+                "name": fence(stage.name),
+                "status": stage.values["status"],
+                "count": tally.count,
+                **in_money(tally, home),
+            }
             for stage, tally in columns
         ],
         currency=home,

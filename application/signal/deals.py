@@ -1,12 +1,13 @@
 """Listing and totalling deals."""
 
 from decimal import Decimal
-from typing import Any, NotRequired, TypedDict
+from typing import Annotated, Any, NotRequired
 
 from pydantic import Field
 
 from countermand.application.kit import (
     FENCE_NOTE,
+    UNLISTED,
     Call,
     Condition,
     InWorkspace,
@@ -39,7 +40,7 @@ from countermand.domain.kit import (
 )
 from countermand.domain.signal.kinds import DEAL
 from countermand.domain.signal.stages import DEALS, STAGE, Status
-from countermand.domain.signal.totals import GROUPINGS, in_money, totals_by
+from countermand.domain.signal.totals import GROUPINGS, InMoney, in_money, totals_by
 
 
 class DealFilters(InWorkspace):
@@ -104,10 +105,15 @@ class GetPipelineTotals(DealFilters):
     where: Where | None = Field(None, description="More filters, as in list_deals.")
 
 
-class PipelineTotals(TypedDict):
-    groups: list[dict[str, Any]]
+class Group(InMoney):
+    group: Any
+    count: int
+
+
+class PipelineTotals(InMoney):
+    groups: list[Annotated[Group, UNLISTED]]
+    groups_not_shown: NotRequired[int]
     total_matching: int
-    total_amount: str
     currency: str
     url: str
 

@@ -11,6 +11,9 @@ from countermand.domain.access.needs import PLANS
 from countermand.domain.changes.footprints import beyond
 from countermand.domain.contract.items import ANY, Fields, Item, Shape, parent_of
 
+_FLOORS = "minimum", "exclusiveMinimum"
+_CEILINGS = "maximum", "exclusiveMaximum"
+
 
 class Rule(StrEnum):
     """What a breaking difference breaks."""
@@ -77,6 +80,22 @@ def _floor(old: float | None, new: float | None) -> Rule | None:
     return Rule.NARROWER if new is not None and new > (-inf if old is None else old) else None
 
 
+def _keys(old: Shape | None, new: Shape | None) -> Rule | None:
+    changed = _changed(old or {}, new or {})
+    rules = (_INPUT.get(keyword, _if_set(Rule.NARROWER))(*both) for keyword, *both in changed)
+    return next(filter(None, rules), None)
+
+
+def _range(shape: Shape) -> list[tuple[float, bool]]:
+    """Its floor, and its ceiling negated, each with whether it is itself left out."""
+    ends = []
+    for sign, closed, open_ in ((1, *_FLOORS), (-1, *_CEILINGS)):
+        given = [(sign * shape[k], k == open_) for k in (closed, open_) if k in shape]
+        end, is_open = max(given, default=(-inf, False))
+        ends.append((end + is_open, False) if shape["type"] == "integer" else (end, is_open))
+    return ends
+
+
 def _does_more(old: list[str] | None, new: list[str] | None) -> Rule | None:
     """An action that declares nothing may change anything."""
     return Rule.DOES_MORE if old is not None and (new is None or beyond(old, new)) else None
@@ -85,12 +104,10 @@ def _does_more(old: list[str] | None, new: list[str] | None) -> Rule | None:
 _INPUT: dict[str, Judge] = {
     "type": _input_type,
     "required": _if_set(Rule.REQUIRED),
-    "default": _always(Rule.DEFAULT),
     "enum": lambda old, new: Rule.NARROWER if new and not (old and {*old} <= {*new}) else None,
-    **dict.fromkeys(("maximum", "exclusiveMaximum", "maxLength", "maxItems"), _ceiling),
-    **dict.fromkeys(("minimum", "exclusiveMinimum", "minLength", "minItems"), _floor),
-    "maxProperties": _ceiling,
-    "minProperties": _floor,
+    **dict.fromkeys(("maxLength", "maxItems", "maxProperties"), _ceiling),
+    **dict.fromkeys(("minLength", "minItems", "minProperties"), _floor),
+    "propertyNames": _keys,
 }
 _OUTPUT: dict[str, Judge] = {
     "type": lambda old, new: None if _admits(old, new) else Rule.RETYPED,
@@ -151,15 +168,24 @@ def _of_fields(key: str, side: str, old: Fields, new: Fields) -> Iterator[Differ
             rule = _of_new_input(path, new[path], old) if is_input else None
             yield Difference(key, f"{side} {path} is new", rule, path, is_behaviour=is_input)
         else:
-            judges = _INPUT if is_input else _OUTPUT
+            judges = _of_input(old[path], new[path]) if is_input else _OUTPUT
             otherwise = _if_set(Rule.NARROWER) if is_input else _always(Rule.RETYPED)
             for keyword, before, after in _changed(old[path], new[path]):
-                is_wording = keyword == "description"
+                is_wording = keyword in ("description", "examples")
                 rule = None if is_wording else judges.get(keyword, otherwise)(before, after)
                 what = "is worded differently" if is_wording else _in_words(keyword, before, after)
                 yield Difference(
                     key, f"{side} {path} {what}", rule, path, is_input and not is_wording
                 )
+
+
+def _of_input(old: Shape, new: Shape) -> dict[str, Judge]:
+    """With those whose verdict depends on the field's other keywords."""
+    is_narrower = any(now > was for was, now in zip(_range(old), _range(new), strict=True))
+    bounds = _always(Rule.NARROWER if is_narrower else None)
+    judges = _INPUT | dict.fromkeys((*_FLOORS, *_CEILINGS), bounds)
+    # Nobody has relied on the default of an input that they had to give.
+    return judges | {"default": _always(None if old.get("required") else Rule.DEFAULT)}
 
 
 def _of_new_input(path: str, shape: Shape, old: Fields) -> Rule | None:

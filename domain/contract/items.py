@@ -16,6 +16,7 @@ Fields = dict[str, Shape]
 ANY = "any"
 _JSON_TYPES = {"string", "object", "array", "number", "boolean", "null"}
 _STRUCTURE = {"type", "properties", "required", "items", "additionalProperties", "anyOf"}
+_NO_PROMISE = _STRUCTURE | {"unlisted"}
 _DEPRECATION = re.compile(r"Deprecated: use `?([\w./]+)`? \(removed after (\d{4}-\d\d-\d\d)\)")
 
 
@@ -88,7 +89,7 @@ def _field(schemas: Sequence[Schema], path: str, is_required: bool) -> Iterator[
     shape: Shape = {"type": ANY if is_anything else " or ".join(sorted(types))}
     shape |= {"required": True} if is_required else {}
     for schema in (*choices, *schemas):
-        shape |= {key: value for key, value in schema.items() if key not in _STRUCTURE}
+        shape |= {key: value for key, value in schema.items() if key not in _NO_PROMISE}
     if "enum" in shape:
         shape["enum"] = sorted({v for choice in choices for v in choice.get("enum", ())}, key=str)
     yield path, shape

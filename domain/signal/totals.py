@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from countermand.domain.kit import (
     Condition,
@@ -30,9 +30,14 @@ _PERIODS: Mapping[str, Callable[[str], str]] = {
 _Groups = list[tuple[Any, Tally]]
 
 
-def in_money(tally: Tally, home: str) -> dict[str, Any]:
+class InMoney(TypedDict):
+    total_amount: str
+    other_currency_totals: NotRequired[dict[str, str]]
+
+
+def in_money(tally: Tally, home: str) -> InMoney:
     figures = tally.figures
-    answer: dict[str, Any] = {"total_amount": figures.pop(home, "0.00")}
+    answer = InMoney(total_amount=figures.pop(home, "0.00"))
     return answer | {"other_currency_totals": figures} if figures else answer
 
 

@@ -14,6 +14,8 @@ INPUTS = {
     "query": (Name, ...),
     "limit": (int, Field(25, ge=1, le=100)),
     "order": (Literal["asc", "desc"], "asc"),
+    "price": (float | None, Field(None, gt=0)),
+    "notes": (dict[Name, str] | None, None),
     "ids": (list[Name] | None, None),
 }
 ROW = {"id": str, "total": int, "status": Literal["open", "paid"]}

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 import pytest
+from msgspec import defstruct
 from pydantic import Field, create_model
 
 from countermand import kit
@@ -14,6 +15,7 @@ from tests.contract.shop import STANDARD_DIALECT, Name, shop, tool
 
 PROMPT, BOARD, PAY = shop().prompts[0], shop().widgets[0], shop().actions[0]
 ORDERS = "tool list_orders"
+Short = Annotated[str, Field(max_length=9)]
 
 
 def taking(**inputs):
@@ -44,11 +46,15 @@ ADDITIVE = {
     "an optional input": (ORDERS, taking(page=(arguments(number=(int, ...)) | None, None))),
     "an optional argument": ("prompt review", {"prompt": {"inputs": arguments(day=(str, "1"))}}),
     "an input no longer required": (ORDERS, taking(query=(Name | None, None))),
+    "one given a default": (ORDERS, taking(query=(Name, "all"))),
+    "a bound that lets itself in": (ORDERS, taking(price=(float | None, Field(None, ge=0)))),
+    "an example": (ORDERS, taking(query=(Name, Field(examples=["pens"])))),
     "an output field": (ORDERS, answering(due=str)),
     "a record's field": ("record order", {"fields": {"due": kit.Day("due")}}),
     "an output value": (ORDERS, answering(status=Literal["open", "paid", "void"])),
     "a longer limit": (ORDERS, taking(limit=(int, Field(25, ge=1, le=200)))),
     "no limit": (ORDERS, taking(query=(str, ...))),
+    "longer keys": (ORDERS, taking(notes=(dict[str, str] | None, None))),
     "an accepted value": (ORDERS, taking(order=(Literal["asc", "desc", "any"], "asc"))),
     "a wider type": (ORDERS, taking(limit=(float, Field(25, ge=1, le=100)))),
     "a clearer title": (ORDERS, {"orders": {"title": "List orders"}}),
@@ -85,13 +91,16 @@ BREAKING = {
     ),
     "a shorter limit": (ORDERS, Rule.NARROWER, taking(limit=(int, Field(25, ge=1, le=50)))),
     "a higher floor": (ORDERS, Rule.NARROWER, taking(limit=(int, Field(25, ge=5, le=100)))),
-    "a value refused": (ORDERS, Rule.NARROWER, taking(order=(Literal["asc"], "asc"))),
-    "a new pattern": (ORDERS, Rule.NARROWER, taking(query=(Name, Field(pattern="^a")))),
-    "a list's items": (
+    "a bound that leaves itself out": (
         ORDERS,
         Rule.NARROWER,
-        taking(ids=(list[Annotated[str, Field(max_length=9)]] | None, None)),
+        taking(limit=(int, Field(25, ge=1, lt=100))),
     ),
+    "a shortest text": (ORDERS, Rule.NARROWER, taking(query=(Name, Field(min_length=3)))),
+    "shorter keys": (ORDERS, Rule.NARROWER, taking(notes=(dict[Short, str] | None, None))),
+    "a value refused": (ORDERS, Rule.NARROWER, taking(order=(Literal["asc"], "asc"))),
+    "a new pattern": (ORDERS, Rule.NARROWER, taking(query=(Name, Field(pattern="^a")))),
+    "a list's items": (ORDERS, Rule.NARROWER, taking(ids=(list[Short] | None, None))),
     "an input's type": (ORDERS, Rule.RETYPED, taking(query=(int, ...))),
     "an output's type": (ORDERS, Rule.RETYPED, answering(total=str)),
     "an output that may be null": (ORDERS, Rule.RETYPED, answering(total=int | None)),
@@ -169,14 +178,18 @@ def test_a_renamed_field_or_a_narrowed_input_of_signals_fails(project):
     project.run("init", "signal")
     fetch, deal = SIGNAL.tool_named["fetch"], SIGNAL.kind_named["deal"]
     narrowed = create_model("Fetch", __base__=fetch.inputs, id=(Name, ...))
+    activity = SIGNAL.tool_named["get_activity"]
+    vaguer = replace(activity, output=defstruct("Activity", [("entries", list[dict])]))
+    changed = {fetch.name: replace(fetch, inputs=narrowed), activity.name: vaguer}
     renamed = [replace(f, name="offering") if f.name == "product" else f for f in deal.fields]
 
     project.connectors[1] = replace(
         SIGNAL,
-        tools=[replace(t, inputs=narrowed) if t is fetch else t for t in SIGNAL.tools],
+        tools=[changed.get(t.name, t) for t in SIGNAL.tools],
         kinds=[replace(k, fields=renamed) if k is deal else k for k in SIGNAL.kinds],
     )
 
     printed = project.run("check", "signal", fails=True)
     assert "BREAKING tool fetch: input id maxLength was 200, and is 50." in printed
     assert "BREAKING record deal: output product is gone." in printed
+    assert "BREAKING tool get_activity: output entries[].by is gone." in printed
