@@ -26,6 +26,7 @@ from countermand.domain.text import Untrusted, counted, fence
 CheckMayMake = Callable[[str, Iterable[str]], None]
 
 _SPENT = "Outside ids that these changes counted stay spent, so sending one again adds nothing."
+_CANCEL_OUT = "They cancel out, so no record changes and the rewind cannot be undone."
 _EMAILED = "Emails that these changes have sent stay sent."
 
 
@@ -49,7 +50,8 @@ class Rewinding(Struct, frozen=True):
         if in_part := len(self.report.changes) - whole:
             shares.append(f"part of {counted(in_part, 'other' if whole else 'change')}")
         words = [f"Rewinds {' and '.join(shares)}." if shares else "There is nothing to rewind."]
-        words += [of_writes] if self.writes else []
+        if shares:
+            words.append(of_writes if self.writes else _CANCEL_OUT)
         if leftovers := len(self.report.leftovers):
             words.append(f"Leaves {counted(leftovers, 'thing')} that cannot go back.")
         return " ".join(words)

@@ -1,4 +1,7 @@
-"""What a rewind covers, leaves and refuses, as an assistant meets it."""
+"""What a rewind covers, leaves and refuses, as an assistant meets it.
+
+The histories put the same queries to PostgreSQL, so what is decided from them is tested once.
+"""
 
 from datetime import timedelta
 
@@ -29,6 +32,7 @@ def refused_rewind(assistant, code, **fields):
     return assistant.refused(code, "preview_change", action="rewind_changes", fields=fields)
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_change_is_divided_where_that_is_safe_and_the_rest_can_follow(world, assistant):
     morgan = world.connect(world.new_member("Morgan"))
     deals = [morgan.create("deal", name=name, amount=1) for name in ("Alder", "Birch")]
@@ -81,6 +85,7 @@ def test_a_change_is_divided_where_that_is_safe_and_the_rest_can_follow(world, a
     assert [assistant.fetch(deal)["amount"] for deal in deals] == ["1.00", "1.00"]
 
 
+@pytest.mark.only_on("sqlite")
 def test_what_cannot_be_taken_back_is_listed(world, assistant):
     start = world.clock.now
     assistant.change("create_deal", name="Old")
@@ -225,6 +230,7 @@ def test_a_rewind_has_a_size_limit_and_costs_one_undo(make_world, monkeypatch):
     assert assistant.call("list_deals")["total_matching"] == 0
 
 
+@pytest.mark.only_on("sqlite")
 def test_gps_takes_back_its_check_ins_and_keeps_other_peoples(world):
     assistant = world.connect(connector="gps")
     morgan = world.connect(world.new_member("Morgan"), connector="gps")
@@ -262,3 +268,10 @@ def test_gps_takes_back_its_check_ins_and_keeps_other_peoples(world):
     morgan.call("record_objective_progress", objective=sales, add=100)
     assistant.undo(done)
     assert value(sales) == 126
+
+    token = morgan.call("preview_org_chart_positions", items=[{"title": "Lead"}])["preview_token"]
+    world.clock.advance(seconds=1)
+    morgan.call("create_org_chart_positions", preview_token=token)
+    morgan.call("remove_empty_position", position="Lead")
+    card = morgan.call("preview_rewind", since=world.clock.now.isoformat())["card"]
+    assert ("cannot be undone" in card["summary"], card["undoable"]) == (True, False)
