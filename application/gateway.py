@@ -1,5 +1,6 @@
 """The way in for assistants: who is calling, which tools they are shown, and each call's answer."""
 
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -48,6 +49,8 @@ class Gateway:
         self._limiter = limiter
         self._origin = origin
         self._callers = Callers(engine, connector.name)
+        self._minute: datetime | None = None
+        self._turned_away: set[str] = set()
 
     async def authenticate(self, token: str) -> Caller | None:
         return await self._callers.holding(token)
@@ -76,11 +79,33 @@ class Gateway:
             reference = report(tool.name, error)
             message = f"Something went wrong in {self.connector.title} ({reference})."
             refusal = Refusal(Reason.TOOL_FAILED, message, "Try again.")
-        note_refusal(store, caller, noted, refusal.code)
+        self._note_refusal(caller, noted, arguments, refusal)
+        return self.refuse(refusal)
+
+    def turn_away(
+        self, caller: Caller, tool: AnyTool, arguments: object, refusal: Refusal
+    ) -> Answer:
+        """Nothing limits such calls, so only a connection's first in each minute is noted."""
+        now, connection = self.engine.clock(), caller.connection
+        if (minute := now.replace(second=0, microsecond=0)) != self._minute:
+            self._minute, self._turned_away = minute, set()
+        if not (connection.id in self._turned_away or self.engine.store.calls.is_full):
+            self._turned_away.add(connection.id)
+            self._note_refusal(caller, ToolCall(now, connection, tool.name), arguments, refusal)
         return self.refuse(refusal)
 
     def refuse(self, refusal: Refusal) -> Answer:
         return Answer(self._encode(self.connector.dialect.refusal(refusal)), refusal)
+
+    def _note_refusal(
+        self, caller: Caller, noted: ToolCall, arguments: object, refusal: Refusal
+    ) -> None:
+        """A call that is refused before its inputs are read may still have named its workspace."""
+        given = arguments if isinstance(arguments, dict) else {}
+        named = given.get(self.connector.dialect.workspace_input)
+        if not noted.workspace and isinstance(named, str) and named in caller.authorities:
+            noted.workspace = named
+        note_refusal(self.engine.store, caller, noted, refusal.code)
 
     def _referenced(self, tool: AnyTool, refusal: Refusal) -> Refusal:
         if refusal.reason is not Reason.UNAVAILABLE or not self.connector.dialect.refers_to_log:

@@ -39,11 +39,13 @@ class Endpoint:
             return try_later(refusal)
         if caller is None:
             return self._unauthorized("invalid_token", "The token is expired, revoked or not ours.")
+        # Even for a reply that is not sent: a tool call's refusal belongs on the audit trail.
+        reply = await self._converse(caller, headers, receive, exceeded)
         why = caller.connection.paused_because
         if why and self._site.connector.dialect.forbids_paused:
             pause = paused(why)
             return problem(403, "connection_paused", f"{pause.message} {pause.hint}")
-        return await self._converse(caller, headers, receive, exceeded)
+        return reply
 
     async def _converse(
         self, caller: Caller, headers: Headers, receive: Receive, exceeded: Exceeded | None

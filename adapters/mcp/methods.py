@@ -54,10 +54,11 @@ class Methods:
         tool = self._connector.tool_named.get(name) if isinstance(name, str) else None
         if tool is None:
             raise ProtocolError(wire.INVALID_PARAMS, "There is no tool of that name.", status=200)
+        arguments = {} if arguments is None else arguments
         if limited:
-            answer = self._gateway.refuse(limited)
+            answer = self._gateway.turn_away(caller, tool, arguments, limited)
         else:
-            answer = await self._gateway.call(caller, tool, {} if arguments is None else arguments)
+            answer = await self._gateway.call(caller, tool, arguments)
         self._metrics.count_call(self._connector.name, tool.name, answer.refusal)
         result: Result = {
             "content": [{"type": "text", "text": answer.json}],

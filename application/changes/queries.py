@@ -135,14 +135,15 @@ class TrailQueries(Protocol):
     def tallies(self, wanted: ActivityFilter, span: int, since: int, until: int) -> list[Tallied]:
         """For each HOUR or DAY that starts in the period. Previews are not counted."""
 
+    def count(self, wanted: ActivityFilter) -> int:
+        """Of all that `newest` would give. Whole days come from the tallies."""
+
     def usage(self, wanted: ActivityFilter) -> list[Usage]:
         """How often each facet has had the record."""
 
 
 class ActivityQueries(TrailQueries, Protocol):
     """Says where in the log to look. What happened there is read from the log itself."""
-
-    def count(self, wanted: ActivityFilter) -> int: ...
 
     def positions(self, wanted: ActivityFilter, *, before: int | None, limit: int) -> list[int]:
         """Last committed first, whatever the record and the time."""

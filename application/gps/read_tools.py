@@ -1,6 +1,6 @@
 """Search, fetch, the templates, the changes made and the activity."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from msgspec import Struct
 from pydantic import Field, create_model
@@ -9,6 +9,7 @@ from countermand.application.gps.conventions import DATA_NOTE, InOrganization, g
 from countermand.application.gps.paging import Listing, page_answer, page_type
 from countermand.application.kit import (
     ABOUT_ACTIVITY,
+    Activity,
     AskedPage,
     Call,
     Format,
@@ -105,18 +106,16 @@ class ListActivity(AskedPage, InOrganization):
     pass
 
 
-class Activity(TypedDict):
+class PageOfActivity(Activity):
     organization_id: str
-    entries: list[dict[str, Any]]
-    next_cursor: str | None
     truncated: bool
+    hint: NotRequired[str]
 
 
 async def get_activity(call: Call, inputs: ListActivity) -> dict[str, Any]:
-    """It has no total_matching, which would cost more the longer the trail is."""
-    answer = await list_activity(call, inputs)
-    truncated = bool(answer["next_cursor"] or inputs.cursor)
-    return answer | {"organization_id": call.authority.workspace.id, "truncated": truncated}
+    found, organization = await list_activity(call, inputs), call.authority.workspace.id
+    total, cursor = found["total_matching"], found["next_cursor"]
+    return {**page_answer("entries", found["entries"], total, cursor, organization), **found}
 
 
 READ_TOOLS: list[Tool[Any]] = [
@@ -165,7 +164,7 @@ READ_TOOLS: list[Tool[Any]] = [
         description=f"{ABOUT_ACTIVITY} {DATA_NOTE}",
         kind=ToolKind.READ,
         inputs=ListActivity,
-        output=Activity,
+        output=PageOfActivity,
         run=get_activity,
         subject=given_item,
     ),

@@ -1,19 +1,19 @@
 """The activity tool."""
 
-from typing import Any, TypedDict
+from typing import Any
 
-from countermand.application.changes.activity.tool import ABOUT_ACTIVITY, AskedPage, list_activity
+from countermand.application.changes.activity.tool import (
+    ABOUT_ACTIVITY,
+    Activity,
+    AskedPage,
+    list_activity,
+)
 from countermand.application.connector import Tool, ToolKind
 from countermand.application.standard.conventions import FENCE_NOTE, InWorkspace
 
 
 class ListActivity(AskedPage, InWorkspace):
     pass
-
-
-class Activity(TypedDict):
-    entries: list[dict[str, Any]]
-    next_cursor: str | None
 
 
 ACTIVITY: Tool[Any] = Tool(

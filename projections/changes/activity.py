@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from countermand.application.changes.queries import DAY, HOUR, ActivityFilter, microseconds
+from countermand.application.changes.queries import HOUR, ActivityFilter, microseconds
 from countermand.domain.changes.activity import facet_of, is_activity, records_of
 from countermand.domain.events import Event, Recorded
 from countermand.projections.changes.trail import PLACE, Trail, TrailTables, number_of, places_of
@@ -59,9 +59,6 @@ class ActivityProjection:
 class ActivityTables(TrailTables):
     def __init__(self, tables: Tables) -> None:
         super().__init__(TRAIL, tables)
-
-    def count(self, wanted: ActivityFilter) -> int:
-        return sum(tallied.entries for tallied in self.tallies(wanted, DAY, *wanted.period))
 
     def positions(self, wanted: ActivityFilter, *, before: int | None, limit: int) -> list[int]:
         bounds = [2**63 - 1 if before is None else before]

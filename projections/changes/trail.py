@@ -142,6 +142,24 @@ class TrailTables:
         )
         return [Tallied(*row) for row in rows]
 
+    def count(self, wanted: ActivityFilter) -> int:
+        since, until = wanted.period
+        first, last = -(-since // DAY) * DAY, until // DAY * DAY
+        if wanted.record or first >= last:
+            first = last = since
+        places, *untallied = self._trail.searched
+        rest = [(places, since, first), (places, last, until)]
+        rest += [(table, since, until) for table in untallied]
+        among, parameters = self._among(wanted)
+        total = sum(tallied.entries for tallied in self.tallies(wanted, DAY, first, last))
+        for table, *period in rest:
+            total += self._tables.rows(
+                f"SELECT count(*) FROM {self._tables[table]}"
+                f" WHERE record=? AND {among} AND at>=? AND at<?",
+                [wanted.record or "", *parameters, *period],
+            )[0][0]
+        return total
+
     def usage(self, wanted: ActivityFilter) -> list[Usage]:
         among, parameters = self._among(wanted)
         rows = self._tables.rows(

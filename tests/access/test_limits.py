@@ -152,6 +152,11 @@ def test_one_address_has_a_ceiling_whatever_it_asks_for(make_world):
     ):
         assert (response.status_code, response.headers["retry-after"]) == (429, "60")
 
+    assistant.refused("rate_limited", "search")
+    world.clock.advance(minutes=2)
+    noted = assistant.call("get_activity", outcome="refused")["entries"]
+    assert [(entry["action"], entry["code"]) for entry in noted] == [("list_deals", "rate_limited")]
+
 
 class TestPause:
     def test_too_many_errors_pause_until_the_person_resumes_with_the_same_token(

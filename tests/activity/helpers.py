@@ -9,8 +9,9 @@ def activity(assistant, **filters):
 
 def listed(assistant, *keys, **filters):
     """Some members of each entry, newest first."""
-    entries = activity(assistant, limit=100, **filters)["entries"]
-    return [tuple(map(entry.get, keys)) for entry in entries]
+    page = activity(assistant, limit=100, **filters)
+    assert page["total_matching"] == len(page["entries"])
+    return [tuple(map(entry.get, keys)) for entry in page["entries"]]
 
 
 def exported(world, *options, form="jsonl"):

@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 from countermand.adapters.bootstrap import backend_of
 from countermand.adapters.settings import Settings
@@ -49,13 +50,13 @@ def test_any_mix_of_filters_finds_what_a_scan_finds(database):
         exact = {name: chance.choice(v) for name, v in CHOICES.items() if chance.random() < 0.3}
         record, since, until = chance.choice([None, "r1"]), chance.randrange(2) * DAY, 3 * DAY
         wanted = ActivityFilter(record=record, since=moment(since), until=moment(until), **exact)
-        matching = [
+        at_any_time = [
             call
             for call in calls
             if all(getattr(call.facet, name) == value for name, value in exact.items())
             and record in (None, *call.records)
-            and since <= call.at < until
         ]
+        matching = [call for call in at_any_time if since <= call.at < until]
         spots, paged = [(call.at, call.position) for call in matching], []
         while page := tables.newest(wanted, paged[-1] if paged else None, 17):
             paged += page
@@ -63,6 +64,9 @@ def test_any_mix_of_filters_finds_what_a_scan_finds(database):
         assert paged == sorted(spots, reverse=True)
         assert tables.between(wanted, 0, 400, 9, backwards=False) == spots[:9]
         assert tables.between(wanted, 0, 400, 9, backwards=True) == spots[::-1][:9]
+        start, end = sorted(chance.randrange(200) * HOUR // 2 for _ in range(2))
+        total = tables.count(replace(wanted, since=moment(start), until=moment(end)))
+        assert total == sum(start <= call.at < end for call in at_any_time)
         for span in (HOUR, DAY):
             tallies = tables.tallies(wanted, span, since, until)
             assert {(start, outcome): count for start, outcome, count in tallies} == Counter(
@@ -85,7 +89,7 @@ def work_of(database, database_url, query):
     return len(steps)
 
 
-def test_a_page_and_a_chart_cost_no_more_with_ten_times_the_entries(database, database_url):
+def test_a_page_a_chart_and_a_total_cost_no_more_with_ten_times_the_entries(database, database_url):
     chance, tables = random.Random(2), CallTables(database)
     rare = Facet("w1", "u1", "", "", "c9", "", "fetch", "refused")
     tables.add([KeptCall(1, 0, rare, ["r9"], "")])
@@ -100,6 +104,7 @@ def test_a_page_and_a_chart_cost_no_more_with_ten_times_the_entries(database, da
     ]
     queries = [lambda wanted=wanted: tables.newest(wanted, None, 5) for wanted in filters]
     queries.append(lambda: tables.tallies(filters[0], DAY, 0, 30 * DAY))
+    queries.append(lambda: tables.count(filters[0]))
     costs = []
     for count in (1_000, 9_000):
         tables.add(some_calls(chance, count))

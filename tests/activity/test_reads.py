@@ -24,6 +24,7 @@ A, B, C = (f"deal:{letter * 24}" for letter in "abc")
         ({"deals": [{"id": A, "name": "x", "url": ""}, {"id": B, "url": ""}]}, [A, B]),
         ({"id": A, "text": f'"id":"{B}","url":"" "csv":\r\n{C},'}, [A]),
         ({"csv": {"untrusted": f"id,name\r\n{A},{C}\r\n{B},y\r\n"}}, [A, B]),
+        ({"csv": {"untrusted": f'id,text\r\n{A},"""a\\""\r\n{C},"\r\n{B},y\r\n'}}, [A, B]),
     ],
 )
 def test_a_read_is_of_the_records_shown_and_not_of_those_only_named(answer, ids):

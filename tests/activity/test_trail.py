@@ -64,7 +64,7 @@ def test_everyone_sees_their_own_acts_and_only_overseers_see_the_workspaces(worl
     first = activity(audreys, limit=4, **period)
     rest = activity(audreys, limit=4, cursor=first["next_cursor"], **period)
     assert first["entries"] + rest["entries"] == activity(audreys, **period)["entries"]
-    assert rest["next_cursor"] is None
+    assert (rest["next_cursor"], first["total_matching"], rest["total_matching"]) == (None, 6, 6)
 
     world.command("projections", "rebuild", "activity")
     everything = {action for (action,) in listed(audreys, "action")}
@@ -142,6 +142,13 @@ def test_a_consultants_read_across_clients_is_told_to_each_of_its_own_records_al
     asked = {"action": "list_client_objectives_at_risk"}
     assert listed(boss, "by", "records", **asked) == [("Avery Admin", [late])]
     assert listed(consultant, "by", "records", **asked) == [("Avery Admin", None)]
+
+    consultant.refused("invalid_input", "fetch", organization_id=client.id)
+    viewer = world.connect(connector="gps", may_write=False)
+    assert "error" in viewer.attempt("create_goal", title="Grow", organization_id=client.id)
+    assert listed(boss, "action", outcome="refused") == [("create_goal",), ("fetch",)]
+    assert listed(consultant, "action", outcome="refused") == []
+    assert "next_cursor" in activity(boss, limit=1)["hint"]
 
 
 def test_an_export_resumes_anywhere_and_says_the_same_in_every_format(

@@ -272,9 +272,13 @@ def test_a_runaway_is_paused_on_one_call_and_forbidden_until_it_is_resumed(make_
     assert codes == [None] * 120 + ["rate_limited"] * 240 + ["connection_paused"]
     refused = gps.request("tools/list")
     assert (refused.status_code, refused.json()["error"]) == (403, "connection_paused")
+    call = gps.request("tools/call", name="create_goal", arguments={"title": "Grow"})
+    assert (call.status_code, gps.post(content="{").status_code) == (403, 403)
     signed_in(world).submit("Resume")
     world.clock.advance(minutes=1)
     assert total(gps, "list_goals") == 0
+    (attempt,) = gps.call("get_activity", action="create_goal")["entries"]
+    assert attempt["code"] == "connection_paused"
 
 
 def test_it_has_oauth_of_its_own(world):

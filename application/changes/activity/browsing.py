@@ -31,6 +31,7 @@ from countermand.application.changes.paging import Pager, foreign_cursor
 from countermand.application.changes.queries import ActivityFilter, Spot, Usage, microseconds
 from countermand.application.changes.reader import reading
 from countermand.application.connector import Call
+from countermand.application.ports import Store
 from countermand.domain.changes.card_making import card_of
 from countermand.domain.changes.cards import RecordChange
 from countermand.domain.changes.change import ChangePreviewed
@@ -88,6 +89,15 @@ async def browse(call: Call, asked: Asked, pager: Pager) -> Browsed:
         return Browsed(wanted, sorted(lines, key=_order, reverse=True), page.next_cursor, traced)
 
     return await call.engine.store.read(lambda view: query(call.lens(view)), is_long=True)
+
+
+async def count_of(store: Store, wanted: ActivityFilter) -> int:
+    """Of the lines on all the pages."""
+    if wanted.field:
+        return await store.read(lambda view: len([*field_changes(view, wanted)]), is_long=True)
+    called = await for_calls(store, wanted)
+    logged = await store.read(lambda view: view.activity.count(wanted), is_long=True)
+    return logged + await store.calls.read(lambda calls: calls.count(called))
 
 
 def as_seen_by(call: Call, entry: Entry) -> Entry:

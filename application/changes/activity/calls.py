@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Protocol, TypeVar
 
+import msgspec
 from msgspec import Struct
 
 from countermand.application.changes.queries import TrailQueries
@@ -19,7 +20,8 @@ _TEXT = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 # Quotes inside people's text are escaped, so none of it can pass for a member of the answer. A
 # reference to a record has at most its name, and does not count as reading it.
 _SHOWN = re.compile(rf'"id":"({_ID})"(?!(?:,"name":(?:{_TEXT}|\{{"untrusted":{_TEXT}\}}))?\}})')
-_CSV_ROW = re.compile(rf"\\r\\n({_ID}),")
+_CSV = re.compile(rf'"csv":(?:\{{"untrusted":)?({_TEXT})')
+_CSV_ROW = re.compile(rf"\r\n({_ID}),")
 
 
 class ToolCall(Struct, gc=False):
@@ -64,4 +66,7 @@ class CallLog(Protocol):
 def ids_in(answer: str) -> list[str]:
     """Of whatever an answer's JSON shows, whichever tool made it."""
     found = _SHOWN.findall(answer)
-    return found + _CSV_ROW.findall(answer) if '"csv":' in answer else found
+    for table in _CSV.findall(answer):
+        # A quoted cell may hold what looks like the start of a row.
+        found += _CSV_ROW.findall(re.sub('"[^"]*"', "", msgspec.json.decode(table)))
+    return found

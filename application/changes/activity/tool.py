@@ -1,14 +1,16 @@
 """The trail as a read tool, in any connector's conventions."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from msgspec import Struct
 
 from countermand.application.changes.activity.asking import Asked
-from countermand.application.changes.activity.browsing import Line, browse
+from countermand.application.changes.activity.browsing import Line, browse, count_of
+from countermand.application.changes.activity.records import Readership
 from countermand.application.changes.paging import Paged, Pager
 from countermand.application.connector import Call
+from countermand.application.schemas import UNLISTED
 from countermand.domain.changes.activity import Outcome
 from countermand.domain.changes.cards import FieldChange
 from countermand.domain.text import Untrusted, fence
@@ -42,14 +44,23 @@ class ListedEntry(Struct, frozen=True, omit_defaults=True):
     fields: list[FieldChange] = []
 
 
-async def list_activity(call: Call, inputs: AskedPage) -> dict[str, Any]:
+class Activity(TypedDict):
+    entries: list[Annotated[ListedEntry, UNLISTED]]
+    total_matching: int
+    next_cursor: str | None
+    record: NotRequired[dict[str, Any] | None]
+    read_by: NotRequired[list[Annotated[Readership, UNLISTED]]]
+
+
+async def list_activity(call: Call, inputs: AskedPage) -> Activity:
     found = await browse(call, inputs, Pager(call.authority.workspace.id, inputs))
-    answer: dict[str, Any] = {
+    answer: Activity = {
         "entries": list(map(_listed, found.lines)),
+        "total_matching": await count_of(call.engine.store, found.wanted),
         "next_cursor": found.next_cursor,
     }
     if traced := found.traced:
-        answer |= {"record": traced.then, "read_by": traced.readers}
+        answer["record"], answer["read_by"] = traced.then, traced.readers
     return answer
 
 
