@@ -6,12 +6,15 @@ cannot write to the log by beginning one. Where it leads afterwards is never sen
 
 import hmac
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from countermand.adapters.keys import KeyProblem
 from countermand.adapters.pages.visit import HOME, WEB_APP, Visit, own_path
 from countermand.adapters.web.addresses import address_of
 from countermand.adapters.web.forms import parameters
@@ -37,7 +40,10 @@ class Flow(Struct, frozen=True, array_like=True):
     started: int
     next: str
     links: str | None
-    """The user who gave their password in order to switch to the provider."""
+    """The user who gave their password in order to switch to the provider.
+
+    It is encrypted for this attempt, or whoever sat at their browser could write it themselves.
+    """
 
     @classmethod
     def unpacked(cls, cookie: str) -> Self | None:
@@ -48,6 +54,10 @@ class Flow(Struct, frozen=True, array_like=True):
 
     def packed(self) -> str:
         return urlsafe_b64encode(msgspec.json.encode(self)).decode().rstrip("=")
+
+    @property
+    def purpose(self) -> str:
+        return f"sign-on {self.started} {self.secret}"
 
     @property
     def state(self) -> str:
@@ -68,7 +78,9 @@ class Flow(Struct, frozen=True, array_like=True):
 async def begin(visit: Visit, links: str | None = None) -> AnyResponse:
     provider = await _provider(visit)
     started = int(visit.engine.clock().timestamp())
-    flow = Flow(new_secret(""), started, own_path(visit.query.get("next")), links)
+    flow = Flow(new_secret(""), started, own_path(visit.query.get("next")), None)
+    if links:
+        flow = replace(flow, links=visit.services.system.keys.encrypt(links, flow.purpose))
     if len(cookie := flow.packed()) > MAX_COOKIE_BYTES:
         raise invalid("address", "is too long to carry through single sign-on; sign in first")
     response = visit.redirect(await provider.authorization_url(flow))
@@ -87,8 +99,7 @@ async def finish(visit: Visit) -> AnyResponse:
         return visit.sign_in_form(after, "", stray)
     try:
         profile = await provider.profile(flow, code, visit.query.get("iss"))
-        proven = flow.links if visit.visitor and visit.visitor.id == flow.links else None
-        actor = Actor(WEB_APP, proven)
+        actor = Actor(WEB_APP, _proven_user(flow, visit))
         user, has_joined = await sign_on(visit.engine, actor, profile, _invitation_in(after))
         await visit.sign_in(user)
         response = visit.redirect(HOME, done="joined") if has_joined else visit.redirect(after)
@@ -114,6 +125,14 @@ def _is_answered(flow: Flow, visit: Visit) -> bool:
     is_in_time = visit.engine.clock().timestamp() < flow.started + LIFETIME_SECONDS
     state = (visit.query.get("state") or "").encode()
     return is_in_time and hmac.compare_digest(state, flow.state.encode())
+
+
+def _proven_user(flow: Flow, visit: Visit) -> str | None:
+    if flow.links and visit.visitor:
+        with suppress(KeyProblem):
+            if visit.services.system.keys.decrypt(flow.links, flow.purpose) == visit.visitor.id:
+                return visit.visitor.id
+    return None
 
 
 def _denied(message: str) -> Refusal:

@@ -4,7 +4,9 @@ import socket
 
 import pytest
 from joserfc.jwk import RSAKey
+from msgspec.structs import replace
 
+from countermand.adapters.pages.sign_on import Flow
 from tests.support.chromium import chromium_page
 from tests.support.oauth import App, Browser, query_of, signed_in
 from tests.support.oidc import oidc_provider
@@ -120,6 +122,11 @@ def test_switching_takes_the_password_once_and_ends_it_and_its_resets(start, pro
         world = start(smtp=mailbox.settings)
         assistant, unattended = world.connect(), signed_in(world)
         come_back(unattended.open("/sign-in").submit(BUTTON), provider, "id-avery")
+        assert "Enter its password once" in unattended.text
+        unattended.open("/sign-in").submit(BUTTON)
+        (cookie,) = (c for c in unattended.http.cookies.jar if c.name == "countermand-sign-on")
+        cookie.value = replace(Flow.unpacked(cookie.value), links=world.admin.user).packed()
+        come_back(unattended, provider, "id-avery")
         assert "Enter its password once" in unattended.text
 
         browser = sign_on(world, provider, "id-avery", page="/settings/password")
