@@ -1,7 +1,9 @@
-"""Worker threads behind a queue that has an end."""
+"""Worker threads: a queue for them that has an end, and the way back to the event loop."""
 
+import asyncio
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from threading import Semaphore
 from typing import ParamSpec, TypeVar
 
@@ -24,3 +26,16 @@ class BoundedPool(ThreadPoolExecutor):
         future = super().submit(work, *args, **kwargs)
         future.add_done_callback(lambda _: self._places.release())
         return future
+
+
+def settle_from_thread(answer: asyncio.Future[T], result: T, failure: BaseException | None) -> None:
+    def settle() -> None:
+        if answer.cancelled():
+            return
+        if failure:
+            answer.set_exception(failure)
+        else:
+            answer.set_result(result)
+
+    with suppress(RuntimeError):  # Its loop has closed, so nobody waits.
+        answer.get_loop().call_soon_threadsafe(settle)

@@ -5,11 +5,11 @@ import logging
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from math import inf
 from threading import Lock
 from typing import Any, NamedTuple, TypeVar
 
+from countermand.adapters.pool import settle_from_thread
 from countermand.adapters.store.errors import BUSY
 from countermand.adapters.store.log import Connection, Log
 from countermand.application.ports import View
@@ -145,8 +145,7 @@ class Readers:
             failure = error
         with self._handing_over:
             self._room += 1
-        with suppress(RuntimeError):  # Its loop has closed, so nobody waits.
-            read.answer.get_loop().call_soon_threadsafe(_settle, read.answer, result, failure)
+        settle_from_thread(read.answer, result, failure)
         return failure is None
 
     def _next(self, *, up_to: float = inf, or_release: Reader | None = None) -> _Read | None:
@@ -156,12 +155,3 @@ class Readers:
             if or_release:
                 self._idle.append(or_release)
             return None
-
-
-def _settle(answer: asyncio.Future[Any], result: object, failure: BaseException | None) -> None:
-    if answer.cancelled():
-        return
-    if failure:
-        answer.set_exception(failure)
-    else:
-        answer.set_result(result)

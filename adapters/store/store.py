@@ -5,8 +5,10 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from threading import Lock
 from typing import NoReturn, TypeVar, cast
 
+from countermand.adapters.pool import settle_from_thread
 from countermand.adapters.store import signatures
 from countermand.adapters.store.backend import Backend
 from countermand.adapters.store.call_log import BatchedCallLog
@@ -51,7 +53,8 @@ class SqlStore:
         self._recorder = GroupRecorder(self.log, codec)
         self._writer = ThreadPoolExecutor(1, "countermand-write")
         self._waiting: list[tuple[Append, asyncio.Future[None]]] = []
-        self._committing: asyncio.Task[None] | None = None
+        # Or an append could join a group just after the writer had taken it.
+        self._handing_over = Lock()
         self._acknowledged = 0
         self.commit_timer: Callable[[], AbstractContextManager[object]] = nullcontext
 
@@ -80,9 +83,10 @@ class SqlStore:
         if len(self._waiting) >= MAX_WAITING_APPENDS:
             raise unavailable("Too many changes are waiting to be saved, so this one was not.")
         done = asyncio.get_running_loop().create_future()
-        self._waiting.append((append, done))
-        if self._committing is None:
-            self._committing = asyncio.create_task(self._commit_waiting())
+        with self._handing_over:
+            if not self._waiting:
+                self._writer.submit(self._commit_waiting)
+            self._waiting.append((append, done))
         await done
 
     async def follow(self) -> NoReturn:
@@ -95,24 +99,15 @@ class SqlStore:
         self._writer.shutdown()
         self._opened.close()
 
-    async def _commit_waiting(self) -> None:
-        """Whatever arrives during one commit shares the next."""
-        loop = asyncio.get_running_loop()
-        try:
-            while self._waiting:
-                group, self._waiting = self._waiting, []
-                appends = [append for append, _ in group]
-                with self.commit_timer() if any(a.events for a in appends) else nullcontext():
-                    failures = await loop.run_in_executor(self._writer, self._commit, appends)
-                for (_, done), failure in zip(group, failures, strict=True):
-                    if done.cancelled():
-                        continue
-                    if failure:
-                        done.set_exception(failure)
-                    else:
-                        done.set_result(None)
-        finally:
-            self._committing = None
+    def _commit_waiting(self) -> None:
+        """Whatever arrives during one commit shares the next, which starts as that one ends."""
+        with self._handing_over:
+            group, self._waiting = self._waiting, []
+        appends = [append for append, _ in group]
+        with self.commit_timer() if any(a.events for a in appends) else nullcontext():
+            failures = self._commit(appends)
+        for (_, done), failure in zip(group, failures, strict=True):
+            settle_from_thread(done, None, failure)
 
     def _commit(self, group: Sequence[Append]) -> Sequence[Exception | None]:
         recorded: Sequence[Recorded] = ()

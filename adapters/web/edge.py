@@ -13,6 +13,7 @@ from countermand.adapters.settings import LOOPBACK_HOSTS
 from countermand.adapters.web.addresses import address_of
 from countermand.adapters.web.replies import Header, Reply, problem, too_many
 from countermand.adapters.web.services import Services
+from countermand.application.gateway import keep_in_step
 from countermand.application.limiter import Charge
 from countermand.domain.access.rates import MINUTE
 
@@ -79,6 +80,7 @@ class Edge:
             reply = await self._mcp.reply(scope["method"], headers, receive, exceeded)
             # A model can read only a tool's result, so the endpoint puts the refusal in one.
             if not exceeded or reply.status == 200:
+                await keep_in_step()
                 return await reply.send(send)
         if exceeded:
             return await too_many(exceeded).send(send)

@@ -1,6 +1,7 @@
 """One process that serves every connector, each on a port of its own."""
 
 import asyncio
+from collections.abc import Coroutine, Iterator
 from contextlib import AsyncExitStack, suppress
 from typing import Any
 
@@ -74,21 +75,7 @@ class Server:
         return self._uvicorn.started
 
     async def run(self) -> None:
-        chores = [
-            asyncio.create_task(chore)
-            for chore in (
-                self._system.store.follow(),
-                self._system.jobs.serve(),
-                self._system.schedule.serve(),
-                keep_swept(self._system),
-            )
-        ]
-        chores.append(asyncio.create_task(sweep_clients(self._system.engine)))
-        if self.sender:
-            chores.append(asyncio.create_task(self.sender.serve()))
-        notary = self._system.notary
-        chores.append(asyncio.create_task(notary.serve(self._system.settings.checkpoint_seconds)))
-        chores.append(asyncio.create_task(self._system.keep_calls()))
+        chores = [asyncio.create_task(chore) for chore in self._chores()]
         async with self._closing:
             try:
                 await self._uvicorn.serve(self._sockets)
@@ -98,7 +85,7 @@ class Server:
                 # A job gives up its lease as it stops, so that another node goes on at once.
                 await asyncio.wait(chores, timeout=SHUTDOWN_GRACE_SECONDS)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(notary.try_to_sign(), LAST_SIGNING_SECONDS)
+                    await asyncio.wait_for(self._system.notary.try_to_sign(), LAST_SIGNING_SECONDS)
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True
@@ -118,6 +105,18 @@ class Server:
             return await app(scope, receive, send)
         finally:
             self._room += 1
+
+    def _chores(self) -> Iterator[Coroutine[Any, Any, None]]:
+        system = self._system
+        yield system.store.follow()
+        yield system.jobs.serve()
+        yield system.schedule.serve()
+        yield system.notary.serve(system.settings.checkpoint_seconds)
+        yield system.keep_calls()
+        yield keep_swept(system)
+        yield sweep_clients(system.engine)
+        if self.sender:
+            yield self.sender.serve()
 
     def _sender(self) -> Sender | None:
         if (smtp := self._system.settings.smtp) is None:

@@ -1,6 +1,7 @@
 """One SQLite connection. Trouble with the disk or a lock comes out as a refusal to try again."""
 
 import logging
+import math
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from countermand.adapters.store.errors import BUSY, DISK_FAILED, DISK_FULL, Damaged
+from countermand.adapters.store.sqlite.journal import JournalCopier
 from countermand.domain.refusals import unavailable
 from countermand.projections.sql import ColumnType, Row, quoted
 
@@ -34,7 +36,8 @@ class Database:
     column_types: Mapping[ColumnType, str] = {"TEXT": "TEXT", "BIGINT": "BIGINT", "BLOB": "BLOB"}
 
     def __init__(self, path: Path) -> None:
-        self._name = path.name
+        self._path, self._name = path, path.name
+        self._copier: JournalCopier | None = None
         self._connection = sqlite3.connect(
             path,
             LOCK_TIMEOUT_SECONDS,
@@ -61,6 +64,7 @@ class Database:
         self.execute("PRAGMA journal_mode=WAL")
         self.execute(f"PRAGMA wal_autocheckpoint={JOURNAL_PAGES}")
         self.execute(f"PRAGMA journal_size_limit={2 * JOURNAL_PAGES * 4096}")
+        self._copier = JournalCopier(self._path)
 
     def cursor(self) -> sqlite3.Cursor:
         return self._connection.cursor()
@@ -109,11 +113,14 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[None]:
         self.execute("BEGIN IMMEDIATE")
+        started = time.monotonic()
         try:
             yield
             self.execute("COMMIT")
         finally:
             self.end()
+        if self._copier:
+            self._copier.note_writing(time.monotonic() - started)
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
@@ -143,6 +150,8 @@ class Database:
             self._connection.execute("ROLLBACK")
 
     def close(self) -> None:
+        if self._copier:
+            self._copier.close()
         self._connection.close()
 
     def _translated(self, error: sqlite3.Error) -> Exception:
@@ -159,10 +168,28 @@ class OutOfTime(BaseException):
     """A read has had its share of the event loop. No handler of ordinary errors may swallow it."""
 
 
+class Budget:
+    """Processor time for one read. Asking for it is a system call, so the first stretch is free."""
+
+    _FREE_SHARE = 0.25
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._free_until = time.monotonic() + seconds * self._FREE_SHARE
+        self._deadline: float | None = None
+
+    def is_spent(self) -> bool:
+        if time.monotonic() < self._free_until:
+            return False
+        if self._deadline is None:
+            self._deadline = time.thread_time() + self._seconds * (1 - self._FREE_SHARE)
+        return time.thread_time() > self._deadline
+
+
 class Snapshot(Database):
     """A reader whose first query fixes what it sees until `end`.
 
-    With a deadline, it gives up on long work and never waits for a lock.
+    With a budget, it gives up on long work and never waits for a lock.
     """
 
     _STEPS_BETWEEN_CHECKS = 5_000
@@ -173,7 +200,7 @@ class Snapshot(Database):
         super().__init__(path)
         # The first read opens the journal, which later on might belong to another file.
         super().rows("PRAGMA schema_version")
-        self.deadline = 0.0
+        self.budget = Budget(math.inf)
         self._is_hurried = is_hurried
         if is_hurried:
             super().rows("PRAGMA busy_timeout=0")
@@ -196,8 +223,8 @@ class Snapshot(Database):
             raise OutOfTime
 
     def end(self) -> None:
-        self.deadline = float("inf")
+        self.budget = Budget(math.inf)
         super().end()
 
     def _is_late(self) -> bool:
-        return time.thread_time() > self.deadline
+        return self.budget.is_spent()

@@ -5,14 +5,13 @@ again on a worker.
 """
 
 import asyncio
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from countermand.adapters.store.codec import Codec
 from countermand.adapters.store.reading import Reader, Readers
-from countermand.adapters.store.sqlite.database import OutOfTime, Snapshot
+from countermand.adapters.store.sqlite.database import Budget, OutOfTime, Snapshot
 from countermand.adapters.store.sqlite.log import SqliteLog
 from countermand.application.ports import View
 from countermand.projections.read_models import Projections
@@ -46,8 +45,7 @@ class HurriedReaders(Readers):
             # that was acknowledged before it was asked for.
             asyncio.get_running_loop().call_soon(self._end_shared)
             self._shared = self._hurried.begin(acknowledged)
-        deadline = time.thread_time() + EVENT_LOOP_BUDGET_SECONDS
-        self._log_snapshot.deadline = self._models_snapshot.deadline = deadline
+        self._log_snapshot.budget = self._models_snapshot.budget = Budget(EVENT_LOOP_BUDGET_SECONDS)
         try:
             return query(self._shared)
         except OutOfTime:
