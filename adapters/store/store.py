@@ -84,8 +84,8 @@ class SqlStore:
             raise unavailable("Too many changes are waiting to be saved, so this one was not.")
         done = asyncio.get_running_loop().create_future()
         with self._handing_over:
-            if not self._waiting:
-                self._writer.submit(self._commit_waiting)
+            if not self._waiting:  # After the other appends that are ready have joined it.
+                done.get_loop().call_soon(self._writer.submit, self._commit_waiting)
             self._waiting.append((append, done))
         await done
 
