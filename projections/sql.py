@@ -11,6 +11,7 @@ Row = Sequence[Any]
 ColumnType = Literal["TEXT", "BIGINT", "BLOB"]
 
 MAX_PARAMETERS = 900
+_ANY_LENGTH = 32
 
 
 class Database(Protocol):
@@ -84,9 +85,13 @@ def marks(count: int) -> str:
 
 def multi_row_values(rows: Iterable[Row], width: int) -> Iterator[tuple[str, list[Any]]]:
     """VALUES clauses that each fit a statement, with their parameters."""
-    for chunk in chunks(rows, MAX_PARAMETERS // width):
-        values = ",".join([f"({marks(width)})"] * len(chunk))
-        yield f"VALUES {values}", list(chain.from_iterable(chunk))
+    most = MAX_PARAMETERS // width
+    for chunk in chunks(rows, most):
+        # Each length is prepared and kept, and every length up to the most would take 14 MB.
+        even = len(chunk) if len(chunk) == most else len(chunk) // _ANY_LENGTH * _ANY_LENGTH
+        for part in filter(None, (chunk[:even], chunk[even:])):
+            values = ",".join([f"({marks(width)})"] * len(part))
+            yield f"VALUES {values}", list(chain.from_iterable(part))
 
 
 def quoted(columns: Iterable[str]) -> str:

@@ -34,6 +34,7 @@ class Database:
     joins_laterally = False
     like = "LIKE"
     column_types: Mapping[ColumnType, str] = {"TEXT": "TEXT", "BIGINT": "BIGINT", "BLOB": "BLOB"}
+    _STATEMENTS_KEPT = 512
 
     def __init__(self, path: Path) -> None:
         self._path, self._name = path, path.name
@@ -43,7 +44,7 @@ class Database:
             LOCK_TIMEOUT_SECONDS,
             isolation_level=None,
             check_same_thread=False,
-            cached_statements=512,
+            cached_statements=self._STATEMENTS_KEPT,
         )
 
     def rows(self, sql: str, parameters: Row = ()) -> list[Any]:
@@ -192,6 +193,7 @@ class Snapshot(Database):
     With a budget, it gives up on long work and never waits for a lock.
     """
 
+    _STATEMENTS_KEPT = 128  # A page's links come in so many mixes that few statements recur.
     _STEPS_BETWEEN_CHECKS = 5_000
     _MAX_HURRIED_BYTES = 100_000
     _HURRIED_CACHE_KILOBYTES = 16_000
