@@ -3,7 +3,6 @@
 import csv
 import io
 
-import pytest
 from playwright.sync_api import expect
 
 from countermand.domain.access.connections import App
@@ -19,7 +18,6 @@ def entries(browser):
     return [words(entry) for entry in browser.page.select(".entries > li")]
 
 
-@pytest.mark.only_on("sqlite")
 def test_an_admin_traces_a_change_undoes_it_and_exports_with_markup_staying_text(world):
     assistant = world.connect(world.new_member(MARKUP, email="m@example.com"), app=App("a", MARKUP))
     world.clock.advance(minutes=1)

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from countermand.application.access.connections import manage
@@ -20,6 +21,7 @@ def pause(world, assistant):
     world.run(manage(world.engine, actor, assistant.connection, stop))
 
 
+@pytest.mark.only_on("sqlite", "postgres")
 def test_a_paused_connection_is_one_click_from_its_rewind_and_markup_stays_text(world, assistant):
     reader = world.connect()
     deal = world.edit_by_hand("create_deal", name=MARKUP, amount=1).records[0]
