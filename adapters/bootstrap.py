@@ -41,9 +41,22 @@ from countermand.domain.sources.readings import ReadingEvent
 from countermand.projections.read_models import Projections
 
 EVENTS = get_args(
-    Write | ChangeEvent | KeySpent | JobEvent | PartPlanned | JobLeased | AccessEvent | ReplayEvent
-) + get_args(ErasureEvent | RewindEvent | EmailEvent | SourceEvent | ReadingEvent | ProofEvent)
-EVENTS += (Exported,)
+    Write
+    | ChangeEvent
+    | KeySpent
+    | JobEvent
+    | PartPlanned
+    | JobLeased
+    | AccessEvent
+    | ReplayEvent
+    | ErasureEvent
+    | RewindEvent
+    | EmailEvent
+    | SourceEvent
+    | ReadingEvent
+    | ProofEvent
+    | Exported
+)
 COMMAND_LINE = "the command line"
 
 

@@ -67,7 +67,7 @@ class Lens:
         return {
             id_: record
             for id_, record in found.items()
-            if in_full.get(id_.partition(":")[0]) or self.can_see(record)
+            if in_full.get(kind_of(id_)) or self.can_see(record)
         }
 
     def linked(self, records: Sequence[Record]) -> Mapping[str, Record]:

@@ -44,7 +44,7 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def kind(self) -> str:
-        return self.id.partition(":")[0]
+        return kind_of(self.id)
 
     @property
     def name(self) -> str:
@@ -85,7 +85,8 @@ class RecordRemoved(Event, frozen=True):
 Write = RecordCreated | RecordEdited | RecordRemoved
 
 
-_ID = re.compile(r"[a-z_]+:[0-9a-f]{24}")
+ID_PATTERN = "[a-z_]+:[0-9a-f]{24}"
+_ID = re.compile(ID_PATTERN)
 
 
 def is_id(reference: str) -> bool:

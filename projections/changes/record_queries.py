@@ -15,7 +15,7 @@ from countermand.application.changes.queries import Key, Order, Place, Selection
 from countermand.domain.changes.conditions import TIMES, Condition, Grouping, Tally, Test, combined
 from countermand.domain.changes.fields import NUMBER_SCALE, Reference
 from countermand.domain.changes.kinds import Kind
-from countermand.domain.changes.records import Record
+from countermand.domain.changes.records import Record, kind_of
 from countermand.projections.changes.records import (
     AS_NUMBER,
     RecordsProjection,
@@ -55,10 +55,8 @@ class RecordTables:
 
     def get(self, workspace: str, ids: Collection[str]) -> Mapping[str, Record]:
         found: dict[str, Record] = {}
-        wanted = sorted(ids)
-        for start in range(0, len(wanted), MAX_PARAMETERS):
-            chunk = wanted[start : start + MAX_PARAMETERS]
-            kinds = tuple([id_.partition(":")[0] for id_ in chunk])
+        for chunk in chunks(sorted(ids), MAX_PARAMETERS):
+            kinds = tuple(map(kind_of, chunk))
             sql = _get_statement(self._projection, self._tables.generation, kinds)
             for (document,) in self._tables.rows(sql, [workspace, *chunk]):
                 record = decode_record(document)

@@ -11,17 +11,19 @@ from msgspec import Struct
 from countermand.application.changes.queries import TrailQueries
 from countermand.domain.access.connections import Connection
 from countermand.domain.changes.activity import Facet
+from countermand.domain.changes.records import ID_PATTERN
 from countermand.domain.refusals import Refusal
 
 T = TypeVar("T")
 
-_ID = "[a-z_]+:[0-9a-f]{24}"
 _TEXT = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 # Quotes inside people's text are escaped, so none of it can pass for a member of the answer. A
 # reference to a record has at most its name, and does not count as reading it.
-_SHOWN = re.compile(rf'"id":"({_ID})"(?!(?:,"name":(?:{_TEXT}|\{{"untrusted":{_TEXT}\}}))?\}})')
+_SHOWN = re.compile(
+    rf'"id":"({ID_PATTERN})"(?!(?:,"name":(?:{_TEXT}|\{{"untrusted":{_TEXT}\}}))?\}})'
+)
 _CSV = re.compile(rf'"csv":(?:\{{"untrusted":)?({_TEXT})')
-_CSV_ROW = re.compile(rf"\r\n({_ID}),")
+_CSV_ROW = re.compile(rf"\r\n({ID_PATTERN}),")
 
 
 class ToolCall(Struct, gc=False):

@@ -10,6 +10,7 @@ from countermand.application.changes.activity.entries import Entry
 from countermand.application.changes.activity.exporting import Cursor
 from countermand.application.changes.queries import microseconds
 from countermand.application.changes.spreadsheet import csv_line
+from countermand.domain.changes.records import kind_of
 
 OCSF_VERSION = "1.8.0"
 _API_ACTIVITY = 6003
@@ -91,7 +92,7 @@ def _ocsf_line(entry: Entry, cursor: str) -> bytes:
         "api": {"operation": entry.action, "service": service},
         # No network address is recorded, so the endpoint is the app.
         "src_endpoint": _present(name=entry.app, uid=entry.connection),
-        "resources": [{"uid": id_, "type": id_.partition(":")[0]} for id_ in entry.records],
+        "resources": [{"uid": id_, "type": kind_of(id_)} for id_ in entry.records],
         "unmapped": _present(cursor=cursor, card=entry.card, edits=entry.edits),
     }
     return _line(_present(**event))
