@@ -65,7 +65,7 @@ class Database:
         self.execute("PRAGMA journal_mode=WAL")
         self.execute(f"PRAGMA wal_autocheckpoint={JOURNAL_PAGES}")
         self.execute(f"PRAGMA journal_size_limit={2 * JOURNAL_PAGES * 4096}")
-        self._copier = JournalCopier(self._path)
+        self._copier = JournalCopier(self._path, JOURNAL_PAGES * 4096)
 
     def cursor(self) -> sqlite3.Cursor:
         return self._connection.cursor()
