@@ -196,10 +196,11 @@ class _Plan:
         for workspace, listed in remains.items():
             self._vouch(workspace, listed, sign)
         last_writes = transaction.latest(self._written)
+        edited: list[str] = []
         for workspace in self._identities:
-            self._record_change(workspace, last_writes, len(remains[workspace]))
+            edited += self._record_change(workspace, last_writes, len(remains[workspace]))
         self._end_access()
-        transaction.record(ERASURES, [SweepOwed()], _in(None, transaction.actor))
+        transaction.record(ERASURES, [SweepOwed(edited)], _in(None, transaction.actor))
 
     def _vouch(self, workspace: str | None, remains: Sequence[Remains], sign: _Sign) -> None:
         stream, size, made = new_id("erasure"), EVENTS_VOUCHED_FOR_AT_ONCE, []
@@ -208,7 +209,9 @@ class _Plan:
             made.append(replace(part, signatures=sign(part.statement(workspace, stream, version))))
         self._transaction.record(stream, made, _in(workspace, self._transaction.actor))
 
-    def _record_change(self, workspace: str, last_writes: Iterable[Recorded], events: int) -> None:
+    def _record_change(
+        self, workspace: str, last_writes: Iterable[Recorded], events: int
+    ) -> list[str]:
         """Writing each record anew updates the read models, and makes open forms stale."""
         transaction, change = self._transaction, new_id("change")
         actor, own = _in(workspace, transaction.actor), self._identities[workspace].own
@@ -223,6 +226,7 @@ class _Plan:
         summary = f"Erases a person's data from {counted(events, 'event')}. It cannot be undone."
         card = Card(summary, [], undoable=False, records_not_shown=len(versions))
         transaction.record(change, [ChangeApplied(ACTION, card, versions)], actor)
+        return list(versions)
 
     def _end_access(self) -> None:
         transaction = self._transaction

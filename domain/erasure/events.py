@@ -40,6 +40,8 @@ class SweepOwed(Event, frozen=True):
 
     topic = "erasure.sweep_owed/1"
     is_bookkeeping = True
+    records: list[str]
+    """Those whose present values lost something."""
 
 
 class Swept(Event, frozen=True):

@@ -9,6 +9,7 @@ from countermand.domain.changes.kinds import Kinds
 from countermand.domain.changes.records import Record, Write, transitions
 from countermand.domain.events import Recorded
 from countermand.domain.text import match_key, words
+from countermand.projections.changes import unswept
 from countermand.projections.changes.record_queries import LAST_CHARACTER, RecordTables
 from countermand.projections.changes.records import declaration_digest
 from countermand.projections.sql import Table, Tables
@@ -33,12 +34,12 @@ _RANKED_ONE_BY_ONE = (
 
 class SearchProjection:
     name = "search"
-    events = frozenset(get_args(Write))
-    tables = (WORDS,)
+    events = frozenset([*get_args(Write), *unswept.EVENTS])
+    tables = (WORDS, unswept.RECORDS)
 
     def __init__(self, kinds: Kinds) -> None:
         self._kinds = kinds
-        self.version = f"{_LAYOUT_VERSION}-{declaration_digest(kinds)}"
+        self.version = f"{_LAYOUT_VERSION}-{declaration_digest(kinds, self.tables)}"
 
     def apply(self, tables: Tables, batch: Sequence[Recorded]) -> None:
         is_held: dict[tuple[str, str, str, str], bool] = {}
@@ -53,6 +54,7 @@ class SearchProjection:
                         is_held[word, write.record.workspace, recorded.stream, field] = word in new
         tables.delete(WORDS, [row for row, held in is_held.items() if not held])
         tables.put(WORDS, sorted(row for row, held in is_held.items() if held))
+        unswept.apply(tables, batch)
 
 
 class SearchTables:
@@ -82,6 +84,7 @@ class SearchTables:
         """A WITH clause that defines `ranked`, and its parameters."""
         workspace, name = within[0].workspace, match_key(text)
         hits, parameters = self._hits(workspace, words(text))
+        hits = unswept.without_false_hits(hits, self._tables, self._records, within, words(text))
         template = _RANKED_ONE_BY_ONE if self._tables.database.plans_by_statistics else _RANKED
         ranked = []
         for selection in within:

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from countermand.adapters.bootstrap import operator
+from countermand.adapters.bootstrap import backend_of, operator
 from countermand.application.access import invitations
 from countermand.application.access.members import NewMember
 from countermand.application.changes import applying, jobs
@@ -244,9 +244,11 @@ def test_a_write_that_races_an_erasure_leaves_no_copy_and_a_server_finishes_the_
     racer.start()
     assert has_read.wait(60)
     # With no sweep after it, as if its command had been killed.
-    world.run(erasing.erase(world.engine, operator(), erasing.Request(id=her), None))
-    is_erased.set()
-    racer.join()
+    with backend_of(world.system.settings).sweeping():
+        world.run(erasing.erase(world.engine, operator(), erasing.Request(id=her), None))
+        is_erased.set()
+        racer.join()
+        assert assistant.call("search", query="zofia quenneville")["results"] == []
 
     assert text(assistant.fetch(late[0])["name"]) == "Call [erased]"
     wait_until(lambda: logged(world, "erasure.swept"))

@@ -27,15 +27,22 @@ def test_a_command_that_is_killed_while_sweeping_is_finished_by_the_next(make_wo
     her = assistant.create("contact", name="Zofia Quenneville")
     for number in range(5):
         assistant.create("task", name=f"Call Zofia Quenneville {number}")
+    relative = assistant.create("contact", name="Piotr Quenneville")
+
+    def searched(query):
+        return [result["id"] for result in assistant.call("search", query=query)["results"]]
 
     killed = {"variant": "killed_rebuilding", "exit_code": -signal.SIGKILL}
     run_process(world.folder, "erase", her, "--yes", **killed)
 
     world.command("log", "verify")
-    assert "Quenneville" not in str([logged(world), assistant.fetch(her)])
-    assert found(world, "Quenneville")
+    assert "Zofia" not in str([logged(world), assistant.fetch(her)])
+    assert found(world, "Zofia")
+    assert searched("zof") == searched("call quenneville") == []
+    assert searched("quenneville") == [relative]
+    assert len(searched("cal")) == 5
     assert "Erased." in world.command("erase", her)
-    assert found(world, "Quenneville") == []
+    assert found(world, "Zofia") == []
     assert_sound(world)
 
 
