@@ -13,6 +13,7 @@ from countermand.adapters.cli.common import on_store, yes_option
 from countermand.adapters.cli.display import plain, progress_bars
 from countermand.application.access.workspaces import find_workspace
 from countermand.application.erasure import erasing
+from countermand.application.erasure.requests import Request
 from countermand.application.erasure.sweeps import owed_sweep
 from countermand.application.erasure.wording import Section, consequences, sections
 from countermand.domain.text import counted, shorten
@@ -33,7 +34,7 @@ def erase(system: System, workspace: str | None, yes: bool, **fields: Any) -> No
 
     ID is a record's, such as a contact's, a user's, or an email address.
     """
-    engine, request = system.engine, erasing.Request.parse(fields)
+    engine, request = system.engine, Request.parse(fields)
     actor = operator(asyncio.run(find_workspace(engine, workspace)).id if workspace else None)
     shown = asyncio.run(erasing.preview(engine, actor, request))
     _print(sections(shown), consequences(shown))

@@ -6,6 +6,7 @@ from countermand.adapters.pages.admin import administered
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.erasure import erasing
+from countermand.application.erasure.requests import Request
 from countermand.application.erasure.sweeps import owed_sweep
 from countermand.application.erasure.wording import consequences, sections
 from countermand.application.limiter import Charge
@@ -36,10 +37,10 @@ async def preview_or_erase(visit: Visit) -> AnyResponse:
     """The preview is a POST too, which keeps names out of addresses and so out of proxies' logs."""
     workspace, _ = administered(visit)
     form, actor = visit.form, visit.actor(workspace.id)
-    given = {name: form.get(name) for name in erasing.Request.model_fields}
+    given = {name: form.get(name) for name in Request.model_fields}
     try:
         terms = {name: _lines(given[name]) for name in ("also", "keep")}
-        request = erasing.Request.parse(given | terms)
+        request = Request.parse(given | terms)
         is_confirmed = form.get("action") == "erase"
         await _charge(visit, workspace, is_confirmed=is_confirmed)
         if is_confirmed:

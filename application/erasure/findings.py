@@ -13,6 +13,7 @@ from countermand.domain.access.users import UserEvent
 from countermand.domain.changes.change import ChangePreviewed, KeySpent
 from countermand.domain.changes.records import Write
 from countermand.domain.erasure.events import ErasureMade
+from countermand.domain.erasure.files import FILE, has_file
 from countermand.domain.erasure.mentions import Sieve
 from countermand.domain.erasure.redaction import Redactor
 from countermand.domain.events import Event, Recorded
@@ -64,7 +65,8 @@ class Findings:
         return self._gives_away(event) or any(each.concerns(event) for each in self._all)
 
     def _is_worth_reading(self, text: str) -> bool:
-        return '"records_not_shown"' in text or self._sieve.passes(text)
+        """A card that is cut short, or a file, may hold them without a name or one of our ids."""
+        return '"records_not_shown"' in text or f'"{FILE}":' in text or self._sieve.passes(text)
 
     def _redactor_of(self, recorded: Recorded) -> Redactor | None:
         actor, event = recorded.actor, recorded.event
@@ -116,4 +118,4 @@ class Findings:
 def _creates_unseen(preview: ChangePreviewed) -> bool:
     """Records whose values are neither on its card nor in its file, as those a rewind restores."""
     shown = sum(change.operation == "create" for change in preview.card.changes)
-    return preview.write_count > len(preview.versions) + shown and "table" not in preview.inputs
+    return preview.write_count > len(preview.versions) + shown and not has_file(preview)

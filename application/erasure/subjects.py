@@ -7,14 +7,9 @@ from countermand.application.engine import Transaction
 from countermand.application.ports import View
 from countermand.domain.access import members
 from countermand.domain.access.members import Member, member_stream
-from countermand.domain.access.users import (
-    User,
-)
+from countermand.domain.access.users import User
 from countermand.domain.changes.kinds import Kinds
-from countermand.domain.changes.records import (
-    is_id,
-    kind_of,
-)
+from countermand.domain.changes.records import is_id, kind_of
 from countermand.domain.erasure.mentions import is_email
 from countermand.domain.refusals import Refusal, invalid, not_found
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from countermand.application.erasure.erasing import Erasure
+from countermand.application.erasure.requests import Erasure
 from countermand.domain.refusals import Candidate
 from countermand.domain.text import counted
 

@@ -1,7 +1,7 @@
 """What is left of an event once a person is taken out of it. Its shape and its ids stay."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any, Literal, TypeGuard, TypeVar, get_origin
 
@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from countermand.domain.access.events import AccessEvent
-from countermand.domain.changes.cards import Card, FieldChange, Leftover, Problem, RecordChange
+from countermand.domain.changes.cards import FieldChange, Leftover, Problem, RecordChange
 from countermand.domain.changes.change import (
     ChangeApplied,
     ChangePreviewed,
@@ -18,21 +18,20 @@ from countermand.domain.changes.change import (
     ChangeRewound,
 )
 from countermand.domain.changes.fields import Choice, Day, Field, Flag, Number, Reference, Withheld
-from countermand.domain.changes.kinds import CUSTOM_PREFIX, PERSON, TAG_PREFIX, Kind, Kinds
+from countermand.domain.changes.kinds import CUSTOM_PREFIX, TAG_PREFIX, Kind, Kinds
 from countermand.domain.changes.records import Record, RecordEdited, Write, is_id, kind_of
+from countermand.domain.erasure.files import FILE, has_file, left_of_file
 from countermand.domain.erasure.identity import Identity, Life
-from countermand.domain.erasure.mentions import ERASED, Mentions, is_email, sameness, words_of
+from countermand.domain.erasure.mentions import ERASED, Mentions
+from countermand.domain.erasure.rewording import Rewording, Rewordings, wholly
 from countermand.domain.events import Event, Recorded
 from countermand.domain.text import fence, match_key
 
 T = TypeVar("T")
-Rewording = Callable[[str], str]
 
 _NOT_TEXT = (Choice, Day, Flag, Number, Reference)
 _CODES = {"action", "code", "fingerprint", "kind", "token_hash"}
 """Members that the engine reads, which a contact called Create Deal must not break."""
-_TELLING_ID = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{5}")
-"""An external id that no amount or count could be taken for."""
 _TEXT_IN_ACCESS = {"email", "name", "why"}
 """All else in an event about access decides who may do what."""
 
@@ -40,17 +39,13 @@ _TEXT_IN_ACCESS = {"email", "name", "why"}
 class Redactor:
     def __init__(self, identity: Identity, kinds: Kinds) -> None:
         self.identity = identity
-        self._sure = Mentions(identity.sure, identity.spared)
-        self._doubtful = Mentions(identity.doubtful, identity.spared)
+        self._kinds = kinds
+        self._reword = Rewordings(identity)
         surnames = identity.parts & {term.split()[-1] for term in identity.sure}
         self._unclear = Mentions(identity.doubtful | surnames, identity.spared)
-        self._any = Mentions(identity.sure | identity.doubtful | identity.parts, identity.spared)
-        self._kinds = kinds
-        self._wiped = identity.own | identity.about
-        self._close = identity.own | identity.near
 
     def left_of(self, recorded: Recorded) -> Recorded:
-        actor = replace(recorded.actor, app=self._sure.erased_from(recorded.actor.app))
+        actor = replace(recorded.actor, app=self._reword.anywhere(recorded.actor.app))
         return replace(recorded, actor=actor, event=self._event(recorded.event, recorded.stream))
 
     def concerns(self, event: Event) -> bool:
@@ -71,30 +66,33 @@ class Redactor:
     def _event(self, event: Event, stream: str) -> Event:
         if isinstance(event, AccessEvent):
             return self._access(event)
-        if isinstance(event, ChangeRewound):
-            fields = {i: list(self._keyed(i, dict.fromkeys(n))) for i, n in event.left.items()}
-            return replace(event, left=fields)
-        if not isinstance(event, ChangePreviewed | ChangeQueued | ChangeApplied):
-            return self._value(event, self._sure.erased_from)
-        if not isinstance(event, ChangePreviewed):
-            reword = self._for_inputs(event.card, stream, [])
-            left = self._value(replace(event, edits={}), self._for_change(event.card, stream))
-            return replace(left, edits=_inputs(event.edits, reword))
-        named = [*event.meanings.values(), *filter(_is_an_id, event.inputs.values())]
-        reword = self._for_inputs(event.card, stream, named)
-        inputs = _inputs(event.inputs | {"table": None}, reword)
-        del inputs["table"]
-        if (table := event.inputs.get("table")) is not None:
-            # A long file's card shows only its first records.
-            reaches_them = not self.identity.own.isdisjoint([*named, *event.versions])
-            is_close = reaches_them or stream in self.identity.changes
-            inputs["table"] = self._table(table, reword, is_close)
-        meanings = {
-            _wiped(name) if id_ in self._wiped else self._for_record(id_)(name): id_
-            for name, id_ in event.meanings.items()
-        }
-        card = self._value(event.card, self._for_change(event.card, stream))
-        return replace(event, inputs=inputs, card=card, meanings=meanings)
+        match event:
+            case ChangePreviewed():
+                return self._preview(event, stream)
+            case ChangeQueued(card=card) | ChangeApplied(card=card):
+                left = self._value(replace(event, edits={}), self._reword.for_change(card, stream))
+                edits = _inputs(event.edits, self._reword.for_inputs(card, stream))
+                return replace(left, edits=edits)
+            case ChangeRewound():
+                fields = {i: list(self._keyed(i, dict.fromkeys(n))) for i, n in event.left.items()}
+                return replace(event, left=fields)
+        return self._value(event, self._reword.anywhere)
+
+    def _preview(self, preview: ChangePreviewed, change: str) -> ChangePreviewed:
+        card, reword, own = preview.card, self._reword, self.identity.own
+        named = [*preview.meanings.values(), *filter(_is_an_id, preview.inputs.values())]
+        inputs, file = dict(preview.inputs), {}
+        if has_file(preview):
+            reaches_them = not own.isdisjoint([*named, *preview.versions])
+            is_close = reaches_them or change in self.identity.changes
+            table = inputs.pop(FILE)
+            file[FILE] = left_of_file(table, card, reword, self._kinds, is_close=is_close)
+        return replace(
+            preview,
+            inputs=_inputs(inputs, reword.for_inputs(card, change, named)) | file,
+            card=self._value(card, reword.for_change(card, change)),
+            meanings={reword.for_name_of(id_)(name): id_ for name, id_ in preview.meanings.items()},
+        )
 
     def _value(self, value: T, reword: Rewording) -> T:
         """Any part of an event, including one of a type that was added later."""
@@ -106,24 +104,24 @@ class Redactor:
         elif isinstance(value, RecordChange):
             left = self._shown(value)
         elif isinstance(value, Leftover):
-            left = self._leftover(value, value.record["id"] if value.record else "")
+            left = self._leftover(value)
         elif isinstance(value, Struct):
             if isinstance(value, Problem):
-                reword = partial(self._blame, self._for_problem(value) or reword)
+                reword = self._reword.for_problem(value, reword)
             names = _open_members(type(value))
             left = replace(value, **{n: self._value(getattr(value, n), reword) for n in names})
         elif isinstance(value, list | tuple):
             left = type(value)(self._value(item, reword) for item in value)
         elif isinstance(value, dict):
             if _is_an_id(named := value.get("id")):  # A reference, or a candidate for one.
-                reword = _wiped if named in self._wiped else self._for_record(named)
+                reword = self._reword.for_name_of(named)
             left = {name: self._value(member, reword) for name, member in value.items()}
         return left  # type: ignore[no-any-return]
 
     def _access(self, value: T, name: str = "") -> T:
         left: Any = value
         if isinstance(value, str) and name in _TEXT_IN_ACCESS:
-            left = self._sure.erased_from(value)
+            left = self._reword.anywhere(value)
         elif isinstance(value, Struct):
             names = value.__struct_fields__
             left = replace(value, **{n: self._access(getattr(value, n), n) for n in names})
@@ -133,7 +131,7 @@ class Redactor:
 
     def _write(self, write: Write) -> Write:
         record = write.record
-        kind, reword = self._kinds.get(record.kind), self._for_record(record.id)
+        kind, reword = self._kinds.get(record.kind), self._reword.for_record(record.id)
         keyed = partial(self._keyed, record.id)
 
         def left(name: str, value: str | None) -> str | None:
@@ -176,22 +174,22 @@ class Redactor:
 
     def _keyed(self, record_id: str, by_field: Mapping[str, Any]) -> dict[str, Any]:
         """People name tags and custom fields, so the names may be personal too."""
-        is_own, reword = record_id in self.identity.own, self._for_record(record_id)
+        is_own, reword = record_id in self.identity.own, self._reword.for_record(record_id)
         return {
             _field_name(name, reword): held
             for name, held in by_field.items()
             if not (is_own and name.startswith((CUSTOM_PREFIX, TAG_PREFIX)))
         }
 
-    def _leftover(self, leftover: Leftover, record_id: str) -> Leftover:
-        reword: Rewording = partial(self._blame, self._for_record(record_id))
-        if record_id in self._wiped:  # Its reason quotes the record's name, and may list its tags.
-            reword = _wiped
+    def _leftover(self, leftover: Leftover) -> Leftover:
+        """Its reason quotes the record's name, and may list its tags."""
+        record_id = leftover.record["id"] if leftover.record else ""
+        reword = self._reword.with_blame(self._reword.for_name_of(record_id))
         texts = {n: self._value(getattr(leftover, n), reword) for n in ("why", "record", "fields")}
         return replace(leftover, **texts)
 
     def _shown(self, change: RecordChange) -> RecordChange:
-        kind, reword = self._kinds.get(kind_of(change.id)), self._for_record(change.id)
+        kind, reword = self._kinds.get(kind_of(change.id)), self._reword.for_record(change.id)
 
         def row_left(row: FieldChange) -> FieldChange:
             field = _shown_as(kind, row.field)
@@ -205,88 +203,13 @@ class Redactor:
             )
 
         name_goes = self._goes(change.id, _shown_as(kind, "name"))
-        name = self._value(change.name, _wiped if name_goes else reword)
+        name = self._value(change.name, wholly if name_goes else reword)
         return replace(change, name=name, fields=list(map(row_left, change.fields)))
-
-    def _table(self, table: Any, reword: Rewording, is_close: bool) -> Any:
-        """An imported file, from which each row that names the person is emptied."""
-        if not (isinstance(table, dict) and "columns" in table):
-            return _inputs({"": table}, reword)[""]
-        columns = table["columns"]
-        rows = zip(*(column["cells"] for column in columns), strict=True)
-        theirs = {index for index, row in enumerate(rows) if self._is_their_row(row, is_close)}
-        left = [
-            column
-            | {"cells": ["" if at in theirs else cell for at, cell in enumerate(column["cells"])]}
-            | {name: self._sure.erased_from(column[name]) for name in column.keys() & {"heading"}}
-            for column in columns
-        ]
-        return table | {"columns": left}
-
-    def _is_their_row(self, cells: tuple[str, ...], is_close: bool) -> bool:
-        identity = self.identity
-        copied = identity.copies.intersection(cells)
-        if identity.own.intersection(cells) or any(
-            is_close or _TELLING_ID.match(c) for c in copied
-        ):
-            return True
-        text = " ~|~ ".join(cells)
-        if not self._any.are_in(text.title()):
-            return False
-        if self._sure.are_in(text):
-            return True
-        others = identity.spared - identity.doubtful
-        if any(is_email(cell) and cell in others for cell in cells):
-            return False
-        # First and last name each have a column.
-        held = {word for cell in cells if len(cell.split()) < 3 for word in words_of(cell)}
-        names = identity.sure | identity.doubtful if is_close else identity.sure
-        whole = set(map(sameness, cells))
-        return any(
-            sameness(name) in whole or (held >= set(words := words_of(name)) and words[0] in whole)
-            for name in names
-        ) or (is_close and self._doubtful.are_in(text) and not identity.namesakes)
 
     def _goes(self, record_id: str, field: Field) -> bool:
         if record_id in self.identity.own:
             return field.personal or not isinstance(field, _NOT_TEXT)
         return field.personal and record_id in self.identity.about
-
-    def _for_record(self, record_id: str) -> Rewording:
-        return self._in_context if record_id in self._close else self._sure.erased_from
-
-    def _for_problem(self, problem: Problem) -> Rewording | None:
-        """Its message has the id of the record that its reason quotes."""
-        named = re.findall(r"\w+:\w+", problem.message)
-        return None if self._close.isdisjoint(named) else self._in_context
-
-    def _blame(self, reword: Rewording, text: str) -> str:
-        """Where a refusal says who changed something, even a doubtful name is a member's."""
-        if any(kind_of(id_) == PERSON.name for id_ in self.identity.own):
-            for name in self.identity.doubtful:
-                text = text.replace(f" by {name} through ", f" by {ERASED} through ")
-        return reword(text)
-
-    def _for_change(self, card: Card, change: str) -> Rewording:
-        shown = {*(record.id for record in card.changes), *card.linked_ids()}
-        is_close = change in self.identity.changes or not shown.isdisjoint(self._close)
-        return self._in_context if is_close else self._sure.erased_from
-
-    def _for_inputs(self, card: Card, change: str, named: list[str]) -> Rewording:
-        """What was asked of their records alone is all theirs, even where it changed nothing."""
-        written = [record.id for record in card.changes] or named
-        if written and self._wiped.issuperset(written) and not card.records_not_shown:
-            return _wiped
-        if not self._close.isdisjoint(named):
-            return self._in_context
-        return self._for_change(card, change)
-
-    def _in_context(self, text: str) -> str:
-        return ERASED if text in self.identity.copies else self._any.erased_from(text)
-
-
-def _wiped(text: str) -> str:
-    return ERASED
 
 
 def _is_an_id(value: object) -> TypeGuard[str]:
@@ -303,7 +226,7 @@ def _inputs(inputs: Mapping[str, Any], reword: Rewording) -> dict[str, Any]:
             return list(map(left, value))
         if isinstance(value, str):
             return value if is_id(value) else reword(value)
-        return ERASED if reword is _wiped and type(value) in (int, float) else value
+        return ERASED if reword is wholly and type(value) in (int, float) else value
 
     return {name: left(value) for name, value in inputs.items()}
 

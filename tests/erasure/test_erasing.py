@@ -10,6 +10,8 @@ from countermand.application.access import invitations
 from countermand.application.access.members import NewMember
 from countermand.application.changes import applying, jobs
 from countermand.application.erasure import erasing
+from countermand.application.erasure.planning import ErasurePlan
+from countermand.application.erasure.requests import Request
 from countermand.domain.access.connections import App
 from countermand.domain.changes.change import KeySpent
 from countermand.domain.refusals import unavailable
@@ -159,6 +161,9 @@ def test_namesakes_common_words_and_other_workspaces_are_left_alone(world, assis
     assert [stream for stream, data in writes if "dana@one.example" in str(data)] == [foreign]
     assert f"Erased {her} from" in world.command("activity", "--action", "erasure.made")
     assert "no personal fields" in world.command("erase", account, exit_code=1)
+    assert "keep.0: should hold a letter" in world.command(
+        "erase", smith, "--keep", "-", exit_code=1
+    )
     assert "no such" in world.command("erase", foreign, "--workspace", "Main", exit_code=1)
     assert_sound(world)
 
@@ -231,21 +236,21 @@ def test_a_write_that_races_an_erasure_leaves_no_copy_and_a_server_finishes_the_
         has_read.set()
         assert is_erased.wait(60)
 
-    record, late = erasing._Plan.record, []
+    record, late = ErasurePlan.record, []
 
     def record_after_a_new_mention(plan, sign):
         if not late:
             late.append(assistant.create("task", name="Call Zofia Quenneville"))
         record(plan, sign)
 
-    monkeypatch.setattr(erasing._Plan, "record", record_after_a_new_mention)
+    monkeypatch.setattr(ErasurePlan, "record", record_after_a_new_mention)
     copying = world.engine.transact(operator(), copy_the_account, is_long=True)
     racer = threading.Thread(target=world.run, args=[copying])
     racer.start()
     assert has_read.wait(60)
     # With no sweep after it, as if its command had been killed.
     with backend_of(world.system.settings).sweeping():
-        world.run(erasing.erase(world.engine, operator(), erasing.Request(id=her), None))
+        world.run(erasing.erase(world.engine, operator(), Request(id=her), None))
         is_erased.set()
         racer.join()
         assert assistant.call("search", query="zofia quenneville")["results"] == []
@@ -254,6 +259,27 @@ def test_a_write_that_races_an_erasure_leaves_no_copy_and_a_server_finishes_the_
     wait_until(lambda: logged(world, "erasure.swept"))
     assert found(world, "Quenneville") == []
     assert_sound(world)
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_row_that_knows_her_only_by_a_number_goes_from_files_whose_cards_do_not_show_it(
+    world, assistant
+):
+    her = assistant.create("contact", name="Zofia Quenneville", external_id="7")
+    assistant.create("account", name="Wren Ltd")
+    notes = "id,text,contact\nn1,Sciatica,7\n"
+    assistant.change("import_records", kind="note", csv=notes)
+    unchanging = assistant.preview("import_records", kind="note", csv=notes)
+    long = LONG_FILE.replace("CRM-90417", "7")
+    assistant.preview("import_records", kind="note", csv=long)
+    deals = "name,amount\n" + "Lute,1\n" * 25 + "Harp,7\n"
+    unrelated = assistant.preview("import_records", kind="deal", csv=deals)
+    assert unchanging["card"]["changes"] == []
+
+    erase(world, her)
+
+    assert found(world, "Sciatica", "Lumbago", "Called", "Harp") == ["Called", "Harp"]
+    assistant.call("apply_change", token=unrelated["token"])
 
 
 @pytest.mark.only_on("sqlite")

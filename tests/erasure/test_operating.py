@@ -9,6 +9,7 @@ from countermand.application.access import invitations
 from countermand.application.access.members import NewMember
 from countermand.application.access.sign_on import Profile, sign_on
 from countermand.application.erasure import erasing
+from countermand.application.erasure.requests import Request
 from countermand.domain.access.users import Identity
 from countermand.domain.events import Actor
 from countermand.projections import replay
@@ -54,7 +55,7 @@ def test_the_sweep_leaves_a_running_release_its_tables(world, assistant, monkeyp
         search.version = "earlier"
         replay.prepare(other.store.runner)
         with backend_of(world.system.settings).sweeping():
-            world.run(erasing.erase(world.engine, operator(), erasing.Request(id=her), None))
+            world.run(erasing.erase(world.engine, operator(), Request(id=her), None))
             other.store.runner.catch_up()
 
         wait_until(lambda: sweeping.OTHER_RELEASE in caplog.text)

@@ -117,11 +117,16 @@ def describe(mapped: Mapping[str, Column]) -> Iterable[str]:
     custom = []
     for field, column in mapped.items():
         if not field.startswith(CUSTOM_PREFIX):
-            yield f"Column {quoted(column.heading)} → {field}"
+            yield mapping_note(column.heading, field)
         else:
             custom.append(field.removeprefix(CUSTOM_PREFIX))
     if custom:
         yield f"Kept as custom fields: {listed(custom, 50)}."
+
+
+def mapping_note(heading: str, field: str) -> str:
+    """An erasure finds the columns that hold ids by this note on the card."""
+    return f"Column {quoted(heading)} → {field}"
 
 
 def _claim(column: Column, vocabulary: Vocabulary) -> tuple[int, str] | None:
