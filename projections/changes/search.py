@@ -12,16 +12,28 @@ from countermand.domain.text import match_key, words
 from countermand.projections.changes import unswept
 from countermand.projections.changes.record_queries import LAST_CHARACTER, RecordTables
 from countermand.projections.changes.records import declaration_digest
-from countermand.projections.sql import Table, Tables
+from countermand.projections.sql import Row, Table, Tables, marks
 
 WORDS = Table(
     "search_words",
-    {"word": "TEXT", "workspace": "TEXT", "record": "TEXT", "field": "TEXT"},
+    {"workspace": "TEXT", "word": "TEXT", "record": "TEXT", "field": "TEXT"},
     key_length=4,
 )
-_LAYOUT_VERSION = 1
-_COMMON = 1_000
-"""A word that this many records hold is not counted any further."""
+_LAYOUT_VERSION = 2
+_COMMON = 2_000
+"""A word that this many records hold is not counted any further, nor read beside a rarer one."""
+_MOST_PROBED = 20
+_PROBED = (
+    "SELECT record FROM {so_far} WHERE (SELECT 1 FROM {table} WHERE workspace=?"
+    " AND word IN ({words}) AND record={so_far}.record LIMIT 1) IS NOT NULL"
+)
+_WHOLE_WORDS = """
+    WITH RECURSIVE hop(word) AS (
+        SELECT min(word) FROM {table} WHERE workspace=?1 AND word>=?2 AND word<?3
+        UNION ALL
+        SELECT (SELECT min(word) FROM {table} WHERE workspace=?1 AND word>hop.word AND word<?3)
+        FROM hop WHERE word IS NOT NULL
+    ) SELECT word FROM hop WHERE word IS NOT NULL LIMIT {most}"""
 _RANK = "CASE WHEN name=? THEN 0 WHEN name>? AND name<? THEN 1 ELSE 2 END"
 _HITS_OF_KIND = "record FROM hits WHERE record>? AND record<?"
 _RANKED = "SELECT {rank} AS rank, id {source} AND id IN (SELECT {hits})"
@@ -51,7 +63,7 @@ class SearchProjection:
                 if kind.field(field).written_by_people:
                     old, new = words(before or ""), words(after or "")
                     for word in old ^ new:
-                        is_held[word, write.record.workspace, recorded.stream, field] = word in new
+                        is_held[write.record.workspace, word, recorded.stream, field] = word in new
         tables.delete(WORDS, [row for row, held in is_held.items() if not held])
         tables.put(WORDS, sorted(row for row, held in is_held.items() if held))
         unswept.apply(tables, batch)
@@ -106,16 +118,30 @@ class SearchTables:
 
     def _hits(self, workspace: str, wanted: Collection[str]) -> tuple[str, list[Any]]:
         """The query for the records that have all the words, starting from the rarest."""
-        holders = (
-            f"SELECT record FROM {self._tables[WORDS]} WHERE word>=? AND word<? AND workspace=?"
-        )
-        ranges = [(word, word + LAST_CHARACTER, workspace) for word in sorted(wanted)]
-        if len(ranges) > 1:
-            count = f"SELECT count(*) FROM ({holders} LIMIT {_COMMON}) AS some_holders"
-            ranges.sort(key=lambda each: self._tables.rows(count, each)[0][0])
-        steps = [
-            f"step{number} AS ({holders} AND record IN (SELECT record FROM step{number - 1}))"
-            for number in range(1, len(ranges))
-        ]
-        sql = f"WITH {', '.join([f'step0 AS ({holders})', *steps])} SELECT * FROM step{len(steps)}"
-        return sql, [parameter for each in ranges for parameter in each]
+        table = self._tables[WORDS]
+        holders = f"SELECT record FROM {table} WHERE workspace=? AND word>=? AND word<?"
+        ranges = {word: (workspace, word, word + LAST_CHARACTER) for word in sorted(wanted)}
+        if len(ranges) == 1:
+            return holders, [*ranges.popitem()[1]]
+        count = f"SELECT count(*) FROM ({holders} LIMIT {_COMMON}) AS some_holders"
+        counts = {word: self._tables.rows(count, each)[0][0] for word, each in ranges.items()}
+        rarest, *others = sorted(counts, key=counts.__getitem__)
+        steps, parameters = [f"step0 AS ({holders})"], [*ranges[rarest]]
+        for number, word in enumerate(others):
+            is_worth_probing = counts[rarest] < counts[word] == _COMMON
+            if is_worth_probing and (whole_words := self._whole_words(ranges[word])):
+                step = _PROBED.format(
+                    so_far=f"step{number}", table=table, words=marks(len(whole_words))
+                )
+                parameters += [workspace, *whole_words]
+            else:
+                step = f"{holders} AND record IN (SELECT record FROM step{number})"
+                parameters += ranges[word]
+            steps.append(f"step{number + 1} AS ({step})")
+        return f"WITH {', '.join(steps)} SELECT * FROM step{len(others)}", parameters
+
+    def _whole_words(self, within: Row) -> list[str]:
+        """All that begin the same way, found by hopping from each to the next. Empty if many."""
+        sql = _WHOLE_WORDS.format(table=self._tables[WORDS], most=_MOST_PROBED + 1)
+        found = [word for (word,) in self._tables.rows(sql, within)]
+        return found if len(found) <= _MOST_PROBED else []
