@@ -12,7 +12,7 @@ from countermand.domain.refusals import unavailable
 from countermand.projections.access.access import AccessProjection, AccessTables
 from countermand.projections.changes.activity import ActivityProjection, ActivityTables
 from countermand.projections.changes.jobs import JobsProjection, JobTables
-from countermand.projections.changes.record_queries import RecordTables
+from countermand.projections.changes.record_queries import RecentTotals, RecordTables
 from countermand.projections.changes.records import RecordsProjection
 from countermand.projections.changes.search import SearchProjection, SearchTables
 from countermand.projections.mail.outbox import OutboxTables
@@ -27,6 +27,7 @@ class Projections:
         self.kinds = kinds
         self.access = AccessProjection()
         self.records = RecordsProjection(kinds)
+        self.recent_totals = RecentTotals()
         self.search = SearchProjection(kinds)
         self.activity = ActivityProjection(events)
         self.jobs = JobsProjection()
@@ -79,7 +80,9 @@ class ReadModels:
 
     @cached_property
     def records(self) -> RecordTables:
-        return RecordTables(self._tables(self._projections.records), self._projections.records)
+        records, recent = self._projections.records, self._projections.recent_totals
+        changed_at = self._reach(records).changed_at
+        return RecordTables(self._tables(records), records, changed_at, recent)
 
     @cached_property
     def search(self) -> SearchTables:

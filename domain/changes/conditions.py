@@ -45,7 +45,7 @@ class Tally(Struct, frozen=True):
     totals: Mapping[str, Decimal] = {}
     """By currency."""
     example: str | None = None
-    """The id of one of the records."""
+    """The id of one of the records, if they were grouped."""
 
     @property
     def figures(self) -> dict[str, str]:

@@ -1,8 +1,9 @@
 """Queries over the record tables."""
 
+import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -23,7 +24,7 @@ from countermand.projections.changes.records import (
     extra_key,
     indexable,
 )
-from countermand.projections.sql import MAX_PARAMETERS, Tables, chunks, marks
+from countermand.projections.sql import MAX_PARAMETERS, Row, Tables, chunks, marks
 
 # Short enough that a cursor, which holds one, stays within its 512 characters.
 SORT_KEY_LENGTH = 64
@@ -47,9 +48,33 @@ _TESTS: dict[Test, str] = {
 decode_record = msgspec.json.Decoder(Record).decode
 
 
+class RecentTotals:
+    """Spares each page of a listing the totals of its first, until any record changes."""
+
+    _MOST = 256
+    _MOST_GROUPS = 50
+
+    def __init__(self) -> None:
+        self._known: dict[bytes, Sequence[Row]] = {}
+
+    def get(self, question: object, work_out: Callable[[], Sequence[Row]]) -> Sequence[Row]:
+        digest = hashlib.sha256(msgspec.msgpack.encode(question)).digest()
+        if (known := self._known.get(digest)) is not None:
+            return known
+        if len(rows := work_out()) <= self._MOST_GROUPS:
+            if len(self._known) >= self._MOST:
+                self._known.clear()
+            self._known[digest] = rows
+        return rows
+
+
 class RecordTables:
-    def __init__(self, tables: Tables, projection: RecordsProjection) -> None:
+    def __init__(
+        self, tables: Tables, projection: RecordsProjection, changed_at: int, recent: RecentTotals
+    ) -> None:
         self._tables = tables
+        self._changed_at = changed_at
+        self._recent = recent
         self._projection = projection
         self._layouts = projection.layouts
 
@@ -73,9 +98,9 @@ class RecordTables:
     def page(
         self, selection: Selection, order: Order, after: Place | None, limit: int
     ) -> list[tuple[Place, Record]]:
-        source, parameters = self.source(selection)
         direction, beyond = ("DESC", "<") if order.descending else ("ASC", ">")
         key = self._sort_key(selection.kind, order)
+        source, parameters = self._whole(selection) if key else self.source(selection)
         if after:
             is_numeric = order.as_number or order.field in TIMES
             check_place(after, is_numeric or selection.kind.field(order.field).numeric)
@@ -89,27 +114,34 @@ class RecordTables:
         return [((key, record_id), decode_record(document)) for key, record_id, document in rows]
 
     def tally(self, selection: Selection, by: Grouping | None = None) -> Mapping[Key | None, Tally]:
-        source, parameters = self.source(selection)
-        kind, group = selection.kind, "NULL"
+        source, parameters = self._whole(selection)
+        kind, group, money, grouped_by = selection.kind, "NULL, NULL", "NULL, 0, 0", []
         if by:
             column = self._column(kind, by.field)
-            group = f"substr({column}, 1, {by.key_length})" if by.key_length else column
-        money = "NULL, 0, 0"
+            key = f"substr({column}, 1, {by.key_length})" if by.key_length else column
+            group = f"{key}, min(id)"
+            grouped_by.append(key)
         if amount := kind.amount_field:
             # Summed in two halves, since the whole could overflow 64 bits.
             halves = f'sum("{amount}" / {_SPLIT}), sum("{amount}" % {_SPLIT})'
-            money = f'"{currency_column(amount)}", {halves}'
+            grouped_by.append(f'"{currency_column(amount)}"')
+            money = f"{grouped_by[-1]}, {halves}"
+        # SQLite sorts the rows for any GROUP BY, even of a constant.
+        grouping = f"GROUP BY {', '.join(grouped_by)}" if grouped_by else ""
+        sql = f"SELECT {group}, {money}, count(*) {source} {grouping}"
+        question = self._changed_at, sql, parameters
+        rows = self._recent.get(question, lambda: self._tables.rows(sql, parameters))
         groups: dict[Key | None, list[Tally]] = defaultdict(list)
-        sql = f"SELECT {group}, {money}, count(*), min(id) {source} GROUP BY 1, 2"
-        for key, currency, high, low, count, example in self._tables.rows(sql, parameters):
+        for key, example, currency, high, low, count in rows:
             totals = {currency: Decimal(high * _SPLIT + low) / NUMBER_SCALE} if currency else {}
-            groups[key].append(Tally(count, totals, example))
+            if count:
+                groups[key].append(Tally(count, totals, example))
         return {key: combined(tallies) for key, tallies in groups.items()}
 
-    def source(self, selection: Selection) -> tuple[str, list[Any]]:
+    def source(self, selection: Selection, hint: str = "") -> tuple[str, list[Any]]:
         """The FROM and WHERE of a selection, and their parameters."""
         kind, like = selection.kind, self._tables.database.like
-        sql = f"FROM {self._name(kind.name)} AS found WHERE workspace=?"
+        sql = f"FROM {self._name(kind.name)} AS found {hint} WHERE workspace=?"
         parameters: list[Key] = [selection.workspace]
         for condition in selection.conditions:
             keys = _keys(kind, condition)
@@ -122,6 +154,22 @@ class RecordTables:
             sql += f" AND {test.format(column, marks(len(keys)), like=like)}"
             parameters += keys
         return sql, parameters
+
+    def _whole(self, selection: Selection) -> tuple[str, list[Any]]:
+        """As `source`, for a query that reads every match.
+
+        Given several values of an index, SQLite would cross the table once for each. This visits
+        the rows in the order they are stored, as PostgreSQL does by itself.
+        """
+        indexed = [*self._layouts[selection.kind.name].indexed, "created_at"]
+        leads = [condition for condition in selection.conditions if condition.field in indexed]
+        is_scattered = len(leads) == 1 and leads[0].test == "any_of" and len(leads[0].values) > 2
+        if self._tables.database.plans_by_statistics or not is_scattered:
+            return self.source(selection)
+        holders, values = self.source(replace(selection, conditions=leads))
+        others = [condition for condition in selection.conditions if condition not in leads]
+        source, parameters = self.source(replace(selection, conditions=others), "NOT INDEXED")
+        return f"{source} AND rowid IN (SELECT rowid {holders})", parameters + values
 
     def _column(self, kind: Kind, field: str, as_number: bool = False) -> str:
         if field in TIMES:

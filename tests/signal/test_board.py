@@ -1,5 +1,6 @@
 """The pipeline board, and the links that lists give."""
 
+from countermand.application.signal import board
 from tests.support.assistant import text
 from tests.support.oauth import signed_in
 
@@ -25,3 +26,16 @@ def test_the_board_totals_each_stage_and_holds_only_what_the_person_may_see(worl
     for answer in (blake.call("get_pipeline_board"), blake.call("list_deals")):
         path = answer["url"].removeprefix(world.site().origin)
         assert "0.50" in signed_in(world, "blake@example.com", path).text
+
+
+def test_a_stage_of_small_deals_still_shows_its_largest(assistant, monkeypatch):
+    monkeypatch.setattr(board, "_SHORTLIST", 3)
+    stages = [stage["id"] for stage in assistant.call("get_pipeline_board")["stages"]]
+    amounts = dict(zip(stages, [[90, 80], [70, 3], [2, 1]], strict=False))
+    for stage, in_stage in amounts.items():
+        for amount in reversed(in_stage):
+            assistant.create("deal", name="Deal", amount=amount, stage=stage)
+
+    tiles = assistant.result("get_pipeline_board")["_meta"]["widget"]["extras"]["deals"]
+
+    assert {stage: [float(deal["amount"]) for deal in tiles[stage]] for stage in tiles} == amounts

@@ -91,6 +91,9 @@ def test_totals_are_exact_cover_all_pages_and_never_mix_currencies(assistant, cr
     assert listed["total_amount"] == str(sum(map(Decimal, dollars)))
     assert listed["other_currency_totals"] == {"EUR": "0.30"}
     assert assistant.call("list_deals", currency="EUR")["total_amount"] == "0.00"
+    create(name="Between pages", amount=1, currency="EUR")
+    later = assistant.call("list_deals", limit=1, cursor=listed["next_cursor"])
+    assert (later["total_matching"], later["other_currency_totals"]) == (10, {"EUR": "1.30"})
 
 
 def test_every_sort_pages_in_both_directions_through_ties_and_missing_values(
