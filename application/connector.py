@@ -79,8 +79,8 @@ class Call:
     def lens(self, view: View) -> Lens:
         return Lens(view, self.authority, self.engine.kinds)
 
-    async def read(self, query: Callable[[Lens], T]) -> T:
-        return await self.engine.store.read(lambda view: query(self.lens(view)))
+    async def read(self, query: Callable[[Lens], T], *, is_long: bool = False) -> T:
+        return await self.engine.store.read(lambda view: query(self.lens(view)), is_long=is_long)
 
     async def transact(self, decide: Callable[[Transaction], T], *, turn: str | None = None) -> T:
         return await self.engine.transact(self.actor, decide, turn=turn, toll=self.toll)

@@ -7,12 +7,15 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from countermand.application.changes.history import described, own_preview, visible_change
+from countermand.application.changes.history import (
+    Rehearsal,
+    described,
+    own_preview,
+    visible_change,
+)
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.queries import Selection
-from countermand.application.changes.reader import reading
 from countermand.application.connector import Call
-from countermand.application.engine import Transaction
 from countermand.domain.changes.records import Record, is_id, kind_of
 from countermand.domain.refusals import invalid, not_found
 from countermand.domain.text import words
@@ -49,7 +52,7 @@ def record_of(call: Call, lens: Lens, record_id: str) -> Record:
 
 
 def _open_change(call: Call, lens: Lens, change_id: str, *, detailed: bool) -> dict[str, Any]:
-    rehearsal = Transaction(lens.view, call.actor, call.engine.clock())
+    rehearsal = Rehearsal(call, lens.view)
     if previewed := own_preview(call, rehearsal, change_id):
         return {"id": change_id, "status": "previewed", "summary": previewed.card.summary}
     change = visible_change(call, rehearsal, change_id)
@@ -61,7 +64,7 @@ def _open_change(call: Call, lens: Lens, change_id: str, *, detailed: bool) -> d
     if change.queued and change.applied:
         ids = list(islice(change.applied.event.versions, MAX_RESULTS))
         # A job's end is in the log a moment before its records are in the read model.
-        made = reading(lens, rehearsal.now).load(ids)
+        made = rehearsal.reader.load(ids)
         if made.keys() - lens.view.records.get(lens.workspace, ids).keys():
             return answer | {"status": "running"}
         found = lens.visible(ids)

@@ -11,6 +11,7 @@ from countermand.application.changes.blame import name_of
 from countermand.application.changes.paging import Page, Pager
 from countermand.application.changes.queries import ActivityFilter
 from countermand.application.changes.reader import Reader
+from countermand.application.changes.standing import as_they_stand
 from countermand.application.changes.undoing import (
     STILL_RUNNING,
     check_may_undo,
@@ -62,6 +63,14 @@ class PastChange(Struct, frozen=True, omit_defaults=True):
     error: Problem | None = None
 
 
+class Rehearsal(Transaction):
+    """For deciding undos that are never committed. Those of one page share what they read."""
+
+    def __init__(self, call: Call, view: View) -> None:
+        super().__init__(view, call.actor, call.engine.clock())
+        self.reader = Reader(self, call.lens(view), "", self.now)
+
+
 def changes_by(call: Call, *, everyone: bool) -> ActivityFilter:
     if everyone and not call.authority.oversees:
         raise refusal_for(Reason.PERMISSION_DENIED)
@@ -75,13 +84,14 @@ def recent_changes(
 ) -> Page[PastChange]:
     wanted = changes_by(call, everyone=everyone)
     positions = view.activity.positions(wanted, before=pager.after_number, limit=pager.limit + 1)
-    page = pager.page(
-        [((entry.position, ""), entry.stream) for entry in view.log.at_positions(positions)]
-    )
+    page = pager.page([((entry.position, ""), entry) for entry in view.log.at_positions(positions)])
+    rehearsal = Rehearsal(call, view)
+    found = [_check_visible(call, change) for change in as_they_stand(rehearsal, page.items)]
+    # One look-up for the records of all the small ones, in place of one for each.
+    touched = (change.applied.event.versions for change in found if change.applied)
+    rehearsal.reader.load({id_ for ids in touched if len(ids) <= ALWAYS_REHEARSED for id_ in ids})
     listed, room = [], MAX_RECORDS_REHEARSED
-    for change_id in page.items:
-        rehearsal = Transaction(view, call.actor, call.engine.clock())
-        change = visible_change(call, rehearsal, change_id)
+    for change in found:
         past = described(call, rehearsal, change, detailed, max(room, ALWAYS_REHEARSED))
         if change.applied and not change.is_taken_back and past.can_undo is not None:
             room -= len(change.applied.event.versions)
@@ -91,9 +101,8 @@ def recent_changes(
 
 def unfinished_changes(call: Call, view: View, *, everyone: bool) -> list[PastChange]:
     wanted = changes_by(call, everyone=everyone)
-    rehearsal = Transaction(view, call.actor, call.engine.clock())
     return [
-        described(call, rehearsal, visible_change(call, rehearsal, job.change), detailed=False)
+        past_change(call, view, job.change, detailed=False)
         for job in view.jobs.open()
         if (job.actor.workspace, job.actor.connector) == (wanted.workspace, wanted.connector)
         and wanted.user in (None, job.actor.user)
@@ -101,7 +110,7 @@ def unfinished_changes(call: Call, view: View, *, everyone: bool) -> list[PastCh
 
 
 def past_change(call: Call, view: View, change_id: str, detailed: bool) -> PastChange:
-    rehearsal = Transaction(view, call.actor, call.engine.clock())
+    rehearsal = Rehearsal(call, view)
     return described(call, rehearsal, visible_change(call, rehearsal, change_id), detailed)
 
 
@@ -128,15 +137,19 @@ def own_preview(call: Call, rehearsal: Transaction, change_id: str) -> ChangePre
 
 
 def visible_change(call: Call, rehearsal: Transaction, change_id: str) -> Change:
-    change = load_change(call, rehearsal, change_id)
-    if change.author.user != call.actor.user and not call.authority.oversees:
+    return _check_visible(call, load_change(call, rehearsal, change_id))
+
+
+def _check_visible(call: Call, change: Change) -> Change:
+    author, me = change.author, call.actor
+    if author.workspace != me.workspace or not (author.user == me.user or call.authority.oversees):
         raise unknown_change()
     return change
 
 
 def described(
     call: Call,
-    rehearsal: Transaction,
+    rehearsal: Rehearsal,
     change: Change,
     detailed: bool,
     room: int = MAX_RECORDS_REHEARSED,
@@ -187,7 +200,7 @@ def _status(change: Change) -> Status | None:
 
 
 def _undoability(
-    call: Call, rehearsal: Transaction, change: Change, room: int
+    call: Call, rehearsal: Rehearsal, change: Change, room: int
 ) -> tuple[bool | None, str | None]:
     """The undo is decided as it would be for real, and then not committed."""
     if change.applied is None or change.undone:
@@ -197,8 +210,7 @@ def _undoability(
         if len(change.applied.event.versions) > room and not change.is_taken_back:
             check_undoable(change.applied, rehearsal.now)
             return None, None
-        reader = Reader(rehearsal, call.lens(rehearsal.view), change.id, rehearsal.now)
-        plan_undo(call, rehearsal, reader, change)
+        plan_undo(call, rehearsal, rehearsal.reader, change)
     except Refusal as refusal:
         if refusal.reason is Reason.UNAVAILABLE:
             raise

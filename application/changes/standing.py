@@ -5,9 +5,23 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from countermand.application.engine import Transaction
-from countermand.domain.changes.change import Change
+from countermand.domain.changes import change as changes
+from countermand.domain.changes.change import Change, ChangeApplied
 from countermand.domain.changes.records import RecordEdited, RecordRemoved, Write
 from countermand.domain.changes.undo import only
+from countermand.domain.events import Recorded
+
+
+def as_they_stand(transaction: Transaction, applies: Sequence[Recorded]) -> list[Change]:
+    """Where nothing followed an apply, its preview is left unread: it may hold a whole file."""
+    lasts = {last.stream: last for last in transaction.latest([each.stream for each in applies])}
+    folded = (
+        changes.evolve(None, each)
+        if isinstance(lasts[each.stream].event, ChangeApplied)
+        else transaction.load(each.stream, changes.evolve)
+        for each in applies
+    )
+    return [change for change in folded if change]
 
 
 def standing_writes(transaction: Transaction, change: Change) -> Sequence[Write]:

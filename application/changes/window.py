@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from countermand.application.access.naming import user_named
 from countermand.application.changes.queries import ActivityFilter
+from countermand.application.changes.standing import as_they_stand
 from countermand.application.connector import Call
 from countermand.application.engine import Transaction
 from countermand.application.ports import View
 from countermand.domain.access.needs import Need
-from countermand.domain.changes import change as changes
 from countermand.domain.changes.actions.rewinding import MAX_CHANGES, Rewind
 from countermand.domain.changes.cards import Leftover
-from countermand.domain.changes.change import Change, ChangeApplied, ChangeUndone
+from countermand.domain.changes.change import Change, ChangeUndone
 from countermand.domain.events import Actor, Recorded
 from countermand.domain.refusals import Reason, Refusal, invalid, not_found, refused
 from countermand.domain.text import fence
@@ -44,14 +44,7 @@ class Window:
             )
         if self._since and self._since < self._start:
             found += self._found("change.applied", self._since, self._start, MAX_TOO_OLD_LISTED)
-        lasts = {last.stream: last for last in transaction.latest([r.stream for r in found])}
-        folded = (
-            changes.evolve(None, recorded)
-            if isinstance(lasts[recorded.stream].event, ChangeApplied)
-            else transaction.load(recorded.stream, changes.evolve)
-            for recorded in found
-        )
-        return [change for change in folded if change]
+        return as_they_stand(transaction, found)
 
     def unfinished(self) -> Iterator[Leftover]:
         for job in self._view.jobs.open():

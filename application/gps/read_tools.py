@@ -99,7 +99,7 @@ async def list_changes(call: Call, inputs: ListChanges) -> dict[str, Any]:
         total = lens.view.activity.count(changes_by(call, everyone=everyone))
         return page_answer("changes", page.items, total, page.next_cursor, lens.workspace)
 
-    return await call.read(query)
+    return await call.read(query, is_long=True)
 
 
 class ListActivity(AskedPage, InOrganization):

@@ -130,7 +130,7 @@ async def list_changes(call: Call, inputs: ListChanges) -> PastChanges:
         running = [] if inputs.cursor else unfinished_changes(call, lens.view, everyone=everyone)
         return PastChanges([*running, *page.items], page.next_cursor)
 
-    return await call.read(query)
+    return await call.read(query, is_long=True)
 
 
 CHANGE_TOOLS: list[Tool[Any]] = [

@@ -9,13 +9,13 @@ from countermand.application.changes.activity.entries import apps_of, names_of
 from countermand.application.changes.history import (
     ALWAYS_REHEARSED,
     PastChange,
+    Rehearsal,
     described,
     may_read,
 )
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.queries import ActivityFilter
 from countermand.application.connector import Call
-from countermand.application.engine import Transaction
 from countermand.domain.changes import change as changes
 from countermand.domain.changes.cards import Card
 from countermand.domain.changes.change import PREVIEW_LIFETIME
@@ -45,7 +45,7 @@ class Choices(Struct, frozen=True):
 def describe(call: Call, lens: Lens, lines: Sequence[Line]) -> list[Described]:
     read = (line.entry.records for line in lines if line.entry.outcome == "read")
     records = lens.visible({id_ for ids in read for id_ in ids[:MAX_RECORDS_NAMED]})
-    now = call.engine.clock()
+    now, rehearsal = call.engine.clock(), Rehearsal(call, lens.view)
 
     def one(line: Line) -> Described:
         entry = line.entry
@@ -53,7 +53,6 @@ def describe(call: Call, lens: Lens, lines: Sequence[Line]) -> list[Described]:
             return Described(line, records, has_lapsed=now >= entry.at + PREVIEW_LIFETIME)
         change = fold(changes.evolve, lens.view.log.history(entry.subject))
         assert change is not None
-        rehearsal = Transaction(lens.view, call.actor, now)
         past = described(call, rehearsal, change, detailed=False, room=ALWAYS_REHEARSED)
         shown = change.previewed.event.card if change.previewed else None
         differs = shown and entry.card and shown.changes != entry.card.changes
