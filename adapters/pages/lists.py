@@ -106,16 +106,20 @@ def _sortable(lens: Lens, kind: Kind) -> list[str]:
     ]
 
 
-def _columns(kind: Kind, rows: Sequence[Mapping[str, Any]], sorted_by: str) -> list[str]:
-    """The declared fields that have a value on this page, then what the connector derives."""
+def _columns(kind: Kind, rows: Sequence[Mapping[str, Any]], sorted_by: str) -> dict[str, str]:
+    """The declared fields that have a value on this page, then what the connector derives.
+
+    Each comes with the class of its cells.
+    """
     cells = [(name, value) for row in rows for name, value in row.items()]
     left_out = {
         name for name, value in cells if showing.is_block(value) or showing.is_bare_id(value)
     }
     held = dict.fromkeys(name for name, _ in cells if name not in left_out)
+    samples = {name: value for name, value in cells if value is not None}
     declared = [
         field.public_name
         for field in kind.fields
         if field.public_name in held or (field.name != "name" and field.public_name == sorted_by)
     ]
-    return list(dict.fromkeys([*declared, *held]))
+    return {name: showing.cell_class(samples.get(name)) for name in (*declared, *held)}

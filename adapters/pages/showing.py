@@ -24,12 +24,10 @@ def plain(text: str) -> str:
     return label_of(text) if re.fullmatch("[a-z_]+", text) else text
 
 
-def is_figure(value: object) -> bool:
-    return type(value) in (int, float) or bool(isinstance(value, str) and _MONEY.fullmatch(value))
-
-
-def is_word(value: object) -> bool:
-    return isinstance(value, str) and " " not in value
+def cell_class(value: object) -> str:
+    if type(value) in (int, float) or (isinstance(value, str) and _MONEY.fullmatch(value)):
+        return "figure"
+    return "word" if isinstance(value, str) and " " not in value else ""
 
 
 def fields(kind: Kind, shown: Mapping[str, Any]) -> dict[str, Any]:
