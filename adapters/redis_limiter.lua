@@ -1,6 +1,6 @@
 -- Each key is a list of the times, in milliseconds, of the units charged to it, oldest first.
 -- ARGV[1] is a JSON list of [now, amount, [[allowed, window], ...]], with one of KEYS for each
--- pair. A negative amount is a refund. The answer has each pair's wait, which is 0 if it has room.
+-- pair. A negative amount is a refund. The answer is JSON too: each pair's wait, or 0 if it has room.
 
 -- Bounds the time that one charge can hold the server for. What is left over counts for nothing.
 local MAX_TRIMMED = 100
@@ -43,4 +43,4 @@ for number, request in ipairs(cjson.decode(ARGV[1])) do
   end
   answers[number], offset = waits, offset + #limits
 end
-return answers
+return cjson.encode(answers)

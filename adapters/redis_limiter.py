@@ -114,7 +114,7 @@ class RedisLimiter:
         ]
         try:
             async with asyncio.timeout(self._timeout_seconds):
-                answers: Sequence[Waits] = await self._script(keys, [msgspec.json.encode(requests)])
+                answers = await self._script(keys, [msgspec.json.encode(requests)])
         except Exception as error:  # Whatever it is, the calls that wait must be answered.
             if self.is_shared:
                 logger.warning("Redis is away, so each process keeps its own limits: %r", error)
@@ -123,4 +123,4 @@ class RedisLimiter:
         if not self.is_shared:
             logger.info("Redis is back, and limits are shared again")
         self._retry_at = None
-        return answers
+        return msgspec.json.decode(answers, type=list[list[int]])

@@ -41,13 +41,16 @@ class Runner:
         database.execute(CHECKPOINTS)
         database.execute(GENERATIONS)
 
-    def catch_up(self, just_committed: Sequence[Recorded] = ()) -> None:
+    def take(self, just_committed: Sequence[Recorded], link: str) -> None:
+        """Catches up, and usually without reading the log. `link` is the last event's."""
+        # Whatever goes wrong happens again below, where it is traced to its event.
+        with suppress(_ProjectionFailed), self.database.writing(lazily=True):
+            if self._apply_to_all(just_committed, link):
+                return
+        self.catch_up()
+
+    def catch_up(self) -> None:
         """One transaction that ends where a commit ends, so that no reader sees half a change."""
-        if just_committed:
-            # Whatever goes wrong happens again below, where it is traced to its event.
-            with suppress(_ProjectionFailed), self.database.writing():
-                if self._apply_to_all(just_committed):
-                    return
         head = self.feed.head()
         if any(checkpoint.position < head for _, checkpoint in self._running()):
             with self.database.writing():
@@ -75,7 +78,8 @@ class Runner:
         """
         moved = self._apply_or_stop(projection, replace(checkpoint, error=None), until, batch)
         stays_stopped = checkpoint.state == State.LIVE and not moved.error
-        self._save([replace(moved, error=checkpoint.error) if stays_stopped else moved])
+        saved = replace(moved, error=checkpoint.error) if stays_stopped else moved
+        self._save([saved], self.feed.link_at(saved.position))
         return moved
 
     def level(self, beside: Sequence[tuple[Projection, Checkpoint]] = ()) -> None:
@@ -94,12 +98,12 @@ class Runner:
         found = ((projection, find(all_, projection)) for projection in self.projections)
         return [(projection, at) for projection, at in found if at]
 
-    def _apply_to_all(self, batch: Sequence[Recorded]) -> bool:
+    def _apply_to_all(self, batch: Sequence[Recorded], link: str) -> bool:
         """The usual case, in few statements: each projection stands just before these events."""
         running = self._running()
         if {checkpoint.position for _, checkpoint in running} != {batch[0].position - 1}:
             return False
-        self._save([self._apply(*each, batch[-1].position, batch) for each in running])
+        self._save([self._apply(*each, batch[-1].position, batch) for each in running], link)
         return True
 
     def _apply_or_stop(
@@ -144,7 +148,7 @@ class Runner:
         changed_at = batch[-1].position if batch else checkpoint.changed_at
         return replace(checkpoint, position=until, changed_at=changed_at)
 
-    def _save(self, level: Sequence[Checkpoint]) -> None:
+    def _save(self, level: Sequence[Checkpoint], link: str) -> None:
         """Saves checkpoints that stand at one position, in one statement."""
         position, error = level[0].position, level[0].error
         self.database.execute(
@@ -153,7 +157,7 @@ class Runner:
             f" WHERE generation IN ({marks(len(level))})",
             [
                 position,
-                self.feed.link_at(position),
+                link,
                 error,
                 *(value for each in level for value in (each.generation, each.changed_at)),
                 *(each.generation for each in level),

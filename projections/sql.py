@@ -45,8 +45,8 @@ class Database(Protocol):
     def drop_some(self, table: str) -> bool:
         """One step of dropping a table, too short to hold up writers. True once it is gone."""
 
-    def writing(self) -> AbstractContextManager[None]:
-        """A transaction that holds the write lock from its start."""
+    def writing(self, *, lazily: bool = False) -> AbstractContextManager[None]:
+        """A transaction that holds the write lock from its start, or only from its first query."""
 
     def rehearsal(self) -> AbstractContextManager[None]:
         """A steady snapshot that blocks nobody. Temporary tables made in it vanish with it."""

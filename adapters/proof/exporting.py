@@ -93,4 +93,4 @@ def _entry(row: StoredRow, mark: Mark) -> Entry:
 
 
 def _erasures(log: Log) -> int:
-    return log.versions([ERASURES])[ERASURES]
+    return log.version_of(ERASURES)

@@ -59,7 +59,7 @@ def copy(source: Log, target: Log, progress: Progress) -> tuple[Mark, Mark]:
         after, until = end_of(target), end_of(source)
         if source.link_at(after.position) != after.link:
             raise _not_empty("The target has events that the source does not.")
-        if after != START and source.versions([ERASURES]) != target.versions([ERASURES]):
+        if after != START and source.version_of(ERASURES) != target.version_of(ERASURES):
             raise _not_empty("The target holds what has since been erased in the source.")
         checkpoint = signatures.newest(source.database)
         load(target, rows_between(source, after, until), until, checkpoint, progress, after)

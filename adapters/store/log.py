@@ -36,7 +36,7 @@ def without_nul(text: str) -> str:
     return text.replace("\0", "\uffff")
 
 
-def as_json(wanted: Collection[str] | Mapping[str, int] | Sequence[int]) -> str:
+def as_json(wanted: Collection[object]) -> str:
     """What to look up, as one parameter."""
     text = msgspec.json.encode(wanted if isinstance(wanted, Mapping) else list(wanted)).decode()
     # Pairs of backslashes go first, so that only a real escape is taken for NUL.
@@ -62,6 +62,8 @@ class Log(ABC):
     position_column: ClassVar[str]
     state_holds: ClassVar[str]
     """SQL for whether the state contains the bytes in a parameter."""
+    last_versions: ClassVar[str]
+    """A query from a JSON list of streams to a JSON list of their last versions."""
 
     def __init__(self, database: Connection, events: Codec) -> None:
         self.database = database
@@ -78,9 +80,19 @@ class Log(ABC):
     @abstractmethod
     def at_positions(self, positions: Sequence[int]) -> Sequence[Recorded]: ...
 
-    @abstractmethod
-    def versions(self, streams: Collection[str]) -> dict[str, int]:
-        """The last version of each, or 0."""
+    def version_of(self, stream: str) -> int:
+        return self.standing([stream])[0][stream]
+
+    def standing(self, streams: Collection[str]) -> tuple[dict[str, int], int, bytes]:
+        """The last version of each stream or 0, the head, and its link: all that a commit asks."""
+        tip = f"SELECT {self.position_column}, state FROM stored_events ORDER BY 1 DESC LIMIT 1"
+        ((listed, head, state),) = self.database.rows(
+            f"SELECT ({self.last_versions}), tip.* FROM (SELECT 1) AS one"
+            f" LEFT JOIN ({tip}) AS tip ON TRUE",
+            [as_json(streams)],
+        )
+        versions = dict(zip(streams, msgspec.json.decode(listed or "[]"), strict=True))
+        return (versions, head, _link_in(head, state)) if head else (versions, 0, b"")
 
     def insert(self, rows: Iterable[StoredRow]) -> None:
         """Inside `database.writing()`."""
@@ -147,9 +159,7 @@ class Log(ABC):
 
     def tip(self) -> tuple[int, bytes]:
         """The head and its link."""
-        sql = f"SELECT {self.position_column}, state FROM stored_events ORDER BY 1 DESC LIMIT 1"
-        rows = self.database.rows(sql)
-        return (rows[0][0], _link_in(*rows[0])) if rows else (0, b"")
+        return self.standing(())[1:]
 
     def first_break(self) -> str | None:
         """Which event the hash chain stops holding at, if it does."""

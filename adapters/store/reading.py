@@ -17,6 +17,7 @@ from countermand.domain.refusals import Overloaded, unavailable
 from countermand.projections.read_models import Projections, ReadModels
 
 T = TypeVar("T")
+Query = Callable[[View], Any]
 MAX_ATTEMPTS = 3
 MAX_WAITING = 512
 
@@ -27,6 +28,10 @@ class SnapshotLost(BaseException):
     """The read must start again. No handler of ordinary errors may swallow this."""
 
 
+class OutOfTime(BaseException):
+    """A read would hold others up, and must start again on a worker. No handler may swallow it."""
+
+
 class _View(ReadModels):
     log: Log
 
@@ -35,10 +40,18 @@ class _View(ReadModels):
         return self.position_within(self.log.head())
 
 
-class _Read(NamedTuple):
+class Read(NamedTuple):
     number: int
-    query: Callable[[View], Any]
+    query: Query
     answer: asyncio.Future[Any]
+
+    def outcome(self, run: Callable[[Query], Any]) -> tuple[Any, BaseException | None]:
+        try:
+            return None if self.answer.cancelled() else run(self.query), None
+        except StopIteration as error:  # An asyncio future cannot hold one, and would never end.
+            return None, RuntimeError(f"A read raised {error!r}")
+        except BaseException as error:
+            return None, error
 
 
 class _Moment(NamedTuple):
@@ -91,7 +104,7 @@ class Readers:
         self._workers = ThreadPoolExecutor(len(readers), "countermand-read")
         self._room = len(readers) + MAX_WAITING
         self._asked = _Moment(0, 0)
-        self._waiting: deque[_Read] = deque()
+        self._waiting: deque[Read] = deque()
         self._idle = list(readers)
         # Or a read could be queued just as the last worker, having found none, goes idle.
         self._handing_over = Lock()
@@ -106,7 +119,7 @@ class Readers:
                 raise Overloaded
             self._room -= 1
             self._asked = _Moment(self._asked.reads + 1, acknowledged)
-            self._waiting.append(_Read(self._asked.reads, query, answer))
+            self._waiting.append(Read(self._asked.reads, query, answer))
             if self._idle:  # The one used last, so that a quiet node keeps few connections busy.
                 self._workers.submit(self._serve, self._idle.pop())
         return await answer
@@ -123,32 +136,28 @@ class Readers:
             except Exception:
                 logger.exception("A read's snapshot could not be ended")
 
-    def _share_a_snapshot(self, reader: Reader, read: _Read | None) -> None:
+    def _share_a_snapshot(self, reader: Reader, first: Read) -> None:
         """The callers do not wait for it to end, which may be a round trip."""
         asked = self._asked
         try:
-            reader.begin(asked.acknowledged)
-            while read and self._answer(reader, read):
-                read = self._next(up_to=asked.reads)
+            self._answer_in_turn(reader, reader.begin(asked.acknowledged), first, asked.reads)
         finally:
             reader.end()
 
-    def _answer(self, reader: Reader, read: _Read) -> bool:
-        """False if the read failed, which may have spoilt the snapshot."""
-        result = None
-        failure: BaseException | None = None
-        try:
-            result = None if read.answer.cancelled() else reader.run(read.query)
-        except StopIteration as error:  # An asyncio future cannot hold one, and would never end.
-            failure = RuntimeError(f"A read raised {error!r}")
-        except BaseException as error:
-            failure = error
+    def _answer_in_turn(self, reader: Reader, view: View, first: Read, up_to: int) -> None:
+        read: Read | None = first
+        while read:
+            result, failure = read.outcome(reader.run)
+            self._settle(read, result, failure)
+            # A failure may have spoilt the snapshot.
+            read = None if failure else self._next(up_to=up_to)
+
+    def _settle(self, read: Read, result: object, failure: BaseException | None) -> None:
         with self._handing_over:
             self._room += 1
         settle_from_thread(read.answer, result, failure)
-        return failure is None
 
-    def _next(self, *, up_to: float = inf, or_release: Reader | None = None) -> _Read | None:
+    def _next(self, *, up_to: float = inf, or_release: Reader | None = None) -> Read | None:
         with self._handing_over:
             if self._waiting and self._waiting[0].number <= up_to:
                 return self._waiting.popleft()

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 from countermand.adapters.store import codec
 from countermand.adapters.store.codec import Codec, StoredRow
@@ -18,6 +19,14 @@ SETTLING_SECONDS = 10.0
 _PAUSE_SECONDS = 0.1
 
 
+class Committed(NamedTuple):
+    recorded: Sequence[Recorded]
+    failures: Sequence[Exception | None]
+    """For each append, why it was left out, if it was."""
+    link: str = ""
+    """The last event's."""
+
+
 class GroupRecorder:
     """eventsourcing's recorders check only the streams that are written, lock too late, and repeat
     an insert whose answer was lost. So the transaction is ours: lock, check what each append read,
@@ -28,21 +37,20 @@ class GroupRecorder:
         self._log = log
         self._codec = events
 
-    def commit(self, group: Sequence[Append]) -> tuple[list[Recorded], list[Exception | None]]:
-        """Returns what was recorded, and for each append why it was left out, if it was."""
+    def commit(self, group: Sequence[Append]) -> Committed:
         try:
             # The lock is held from the first check to the commit, so that no other process can
             # slip an event in between, and so that positions are in commit order.
-            with self._log.database.writing():
-                pending = _Pending(self._log, self._codec, group, self._versions(group))
+            with self._log.database.writing(lazily=True):
+                pending = _Pending(self._log, self._codec, group)
                 failures = [pending.admit(append) for append in group]
                 self._log.rewrite(pending.rewrites)
                 self._log.insert(pending.rows)
                 self._log.put_credentials(pending.credentials)
         except CommitInDoubt:
             if pending.rows and (trouble := self._settle(pending.rows[-1][0], pending.link)):
-                return [], [failure or trouble for failure in failures]
-        return pending.recorded, failures
+                return Committed([], [failure or trouble for failure in failures])
+        return Committed(pending.recorded, failures, pending.link.hex())
 
     def _settle(self, position: int, link: bytes) -> Refusal | None:
         """Finds out whether an unanswered commit took place. Its salts make its link unique."""
@@ -56,21 +64,20 @@ class GroupRecorder:
             time.sleep(_PAUSE_SECONDS)
         return CommitInDoubt()
 
-    def _versions(self, group: Sequence[Append]) -> dict[str, int]:
-        streams: set[str] = set()
-        for append in group:
-            with suppress(UnicodeError):  # Left without versions, that append alone fails.
-                "".join(append.expected).encode()
-                streams.update(append.expected)
-        return self._log.versions(streams)
+
+def _streams_read(group: Sequence[Append]) -> set[str]:
+    streams: set[str] = set()
+    for append in group:
+        with suppress(UnicodeError):  # Left without versions, that append alone fails.
+            "".join(append.expected).encode()
+            streams.update(append.expected)
+    return streams
 
 
 class _Pending:
     """The log as it will be, with the appends admitted so far."""
 
-    def __init__(
-        self, log: Log, events: Codec, group: Sequence[Append], versions: dict[str, int]
-    ) -> None:
+    def __init__(self, log: Log, events: Codec, group: Sequence[Append]) -> None:
         self.rows: list[StoredRow] = []
         self.recorded: list[Recorded] = []
         self.rewrites: list[Rewrite] = []
@@ -78,8 +85,7 @@ class _Pending:
         self._log = log
         self._codec = events
         self._group = group
-        self._versions = versions
-        self._head, self.link = log.tip()
+        self._versions, self._head, self.link = log.standing(_streams_read(group))
         self._salts = codec.new_salts(sum(len(append.events) for append in group))
 
     def admit(self, append: Append) -> Exception | None:

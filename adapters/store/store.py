@@ -93,7 +93,7 @@ class SqlStore:
         """Projects what another process committed but died before projecting."""
         while True:
             await asyncio.sleep(FOLLOW_INTERVAL_SECONDS)
-            await asyncio.get_running_loop().run_in_executor(self._writer, self._project, ())
+            await asyncio.get_running_loop().run_in_executor(self._writer, self._project)
 
     def close(self) -> None:
         self._writer.shutdown()
@@ -112,25 +112,30 @@ class SqlStore:
     def _commit(self, group: Sequence[Append]) -> Sequence[Exception | None]:
         recorded: Sequence[Recorded] = ()
         failures: Sequence[Exception | None] = [None] * len(group)
+        link = ""
         if any(append.events for append in group):
             try:
-                recorded, failures = self._recorder.commit(group)
+                recorded, failures, link = self._recorder.commit(group)
             except Exception as error:
                 failures = [error if append.events else None for append in group]
         # Another node would answer from read models that lack these events, so no receipt is given.
-        if not (self._project(recorded) or self._project(())):
+        if not (self._project(recorded, link) or self._project()):
             return [
                 failure or (NotYetReadable() if append.events else unavailable(BEHIND))
                 for append, failure in zip(group, failures, strict=True)
             ]
         return failures
 
-    def _project(self, recorded: Sequence[Recorded]) -> bool:
+    def _project(self, recorded: Sequence[Recorded] = (), link: str = "") -> bool:
         """The events are safe whatever happens here. If it fails, reads refuse until it works."""
-        reached = recorded[-1].position if recorded else self._acknowledged
+        reached = self._acknowledged
         try:
-            reached = reached if recorded else self.log.head()
-            self.runner.catch_up(recorded)
+            if recorded:
+                reached = recorded[-1].position
+                self.runner.take(recorded, link)
+            else:
+                reached = self.log.head()
+                self.runner.catch_up()
         except Exception as error:
             is_explained = isinstance(error, Refusal)
             logger.error("%s (%s)", BEHIND, error, exc_info=not is_explained)

@@ -58,6 +58,7 @@ class Server:
         config = uvicorn.Config(
             self._route,
             interface="asgi3",
+            http="httptools",  # By default it prefers an experimental parser, if installed.
             lifespan="off",
             ws="none",
             log_config=None,

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -82,8 +83,12 @@ class RecordTables:
         found: dict[str, Record] = {}
         for chunk in chunks(sorted(ids), MAX_PARAMETERS):
             kinds = tuple(map(kind_of, chunk))
-            sql = _get_statement(self._projection, self._tables.generation, kinds)
-            for (document,) in self._tables.rows(sql, [workspace, *chunk]):
+            wanted: Sequence[object] = chunk
+            if has_arrays := self._tables.database.joins_laterally:  # Few statements to plan.
+                kinds = tuple(dict.fromkeys(kinds))
+                wanted = [list(of_kind) for _, of_kind in groupby(chunk, kind_of)]
+            sql = _get_statement(self._projection, self._tables.generation, kinds, has_arrays)
+            for (document,) in self._tables.rows(sql, [workspace, *wanted]):
                 record = decode_record(document)
                 found[record.id] = record
         return found
@@ -210,14 +215,15 @@ class RecordTables:
 
 @lru_cache(maxsize=64)
 def _get_statement(
-    projection: RecordsProjection, generation: int | str, kinds: Sequence[str]
+    projection: RecordsProjection, generation: int | str, kinds: Sequence[str], has_arrays: bool
 ) -> str:
     by_kind: dict[str, list[str]] = defaultdict(list)
     for number, kind in enumerate(kinds, start=2):
         by_kind[kind].append(f"?{number}")
+    among = "= ANY" if has_arrays else "IN"
     return " UNION ALL ".join(
         f"SELECT document FROM {projection.layouts[kind].table.name_in(generation)}"
-        f" WHERE workspace=?1 AND id IN ({','.join(numbers)})"
+        f" WHERE workspace=?1 AND id {among} ({','.join(numbers)})"
         for kind, numbers in by_kind.items()
     )
 

@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from tests.store.notes import sql
 from tests.support.process import Demo, Load, portless
 from tests.support.world import run_command
 
@@ -60,6 +61,8 @@ def past(tmp_path_factory):
     try:
         assistant = demo.start().assistant()
         shutil.copytree(demo.folder, root / "earlier")
+        # From here on the journal holds only the pages that change.
+        assert sql(demo.folder / MODELS, "PRAGMA wal_checkpoint(TRUNCATE)") == [(0, 0, 0)]
         assistant.change("update_deal", deal="Alder Freight pilot", amount=7)
         assistant.undo(assistant.change("create_deal", name="Undone pilot"))
         expected = answers(assistant)

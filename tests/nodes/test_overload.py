@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from countermand.adapters import passwords
 from countermand.adapters.store import reading
-from countermand.adapters.store.sqlite.database import OutOfTime
+from countermand.adapters.store.reading import OutOfTime
 from countermand.adapters.store.sqlite.reading import WORKERS
 from countermand.domain.refusals import Refusal
 from tests.support.oauth import Browser

@@ -201,4 +201,4 @@ def test_a_commit_and_its_projection_take_few_round_trips_however_many_events(re
 
     run(relayed.append_all(*(note(f"note:{number}") for number in range(50))))
 
-    assert relay.round_trips - before <= 8
+    assert relay.round_trips - before <= 4

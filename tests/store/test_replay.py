@@ -152,10 +152,10 @@ def test_a_build_that_another_process_finishes_is_not_done_twice(store, open_sto
 
 
 def test_a_commit_that_is_projected_late_moves_no_checkpoint_back(store, open_store):
-    recorded, _ = store._recorder.commit([note("slow", "slow")])
+    committed = store._recorder.commit([note("slow", "slow")])
     open_store(prepare=False).add("fast")
 
-    store.runner.catch_up(recorded)
+    store.runner.take(committed.recorded, committed.link)
 
     assert {(c.position, c.error) for c in checkpoints(store.runner.database)} == {(2, None)}
     assert store.projected() == ["slow", "fast"]
@@ -274,6 +274,7 @@ def test_a_large_table_is_dropped_in_steps_that_any_process_can_finish(
     store, open_store, monkeypatch
 ):
     monkeypatch.setattr(sqlite_database, "ROWS_DROPPED_AT_ONCE", 4)
+    monkeypatch.setattr(sqlite_database, "ROWS_DELETED_AT_ONCE", 4)
     store.add(*TEXTS)
     old = store.checkpoint()
     replay.rebuild(store.runner, store.notes)

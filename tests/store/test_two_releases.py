@@ -30,14 +30,14 @@ def test_each_release_reads_what_the_other_acknowledged(store, newer, run):
 def test_a_read_does_not_chase_writes_that_came_after_it(store, newer, run, monkeypatch):
     newer.add("before")
     catch_up = store.runner.catch_up
-    monkeypatch.setattr(store.runner, "catch_up", lambda _: (catch_up(), newer.add("after")))
+    monkeypatch.setattr(store.runner, "catch_up", lambda: (catch_up(), newer.add("after")))
 
     assert run(store.read(reached)) == 1
 
 
 def test_a_release_that_cannot_catch_up_refuses(store, newer, run, monkeypatch):
     newer.add("note")
-    monkeypatch.setattr(store.runner, "catch_up", lambda _: 1 / 0)
+    monkeypatch.setattr(store.runner, "catch_up", lambda: 1 / 0)
 
     with pytest.raises(Refusal, match="up to date"):
         run(store.read(reached))

@@ -10,11 +10,12 @@ from countermand.adapters.store.codec import Codec
 from countermand.adapters.store.errors import CannotOpen
 from countermand.adapters.store.postgres.address import parameters_of
 from countermand.adapters.store.postgres.database import Database, Lock, Snapshot
+from countermand.adapters.store.postgres.gathering import GatheringReaders, SharedSnapshot
 from countermand.adapters.store.postgres.log import FORMAT_TABLE, PostgresLog, prepare_log
 from countermand.adapters.store.reading import Reader, Readers
 from countermand.projections.read_models import Projections
 
-WORKERS = 4
+WORKERS = 3
 _ADDRESS = ("host", "port", "dbname", "user", "options")
 _READING = {
     "lock_timeout": "10s",
@@ -74,8 +75,11 @@ class Postgres:
         return Database(self._parameters, Lock.CALLS)
 
     def open_readers(self, events: Codec, projections: Projections) -> Readers:
-        snapshots = (Snapshot(self._parameters, **_READING) for _ in range(WORKERS))
-        return Readers([Reader(PostgresLog(s, events), s, projections) for s in snapshots])
+        def reader(kind: type[Snapshot]) -> Reader:
+            snapshot = kind(self._parameters, **_READING)
+            return Reader(PostgresLog(snapshot, events), snapshot, projections)
+
+        return GatheringReaders([reader(Snapshot) for _ in range(WORKERS)], reader(SharedSnapshot))
 
     @contextmanager
     def _starting(self) -> Iterator[Database]:

@@ -137,11 +137,14 @@ class Database:
                 self.execute(f'VACUUM (ANALYZE) "{table}"')
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, *, lazily: bool = False) -> Iterator[None]:
         """Each statement after the lock sees all that its earlier holders committed."""
         try:
-            self._begin("BEGIN", f"SELECT pg_advisory_xact_lock({self._lock:d}, {_SCHEMA}::int)")
             self._holds_back = True
+            self.execute("BEGIN")
+            self.execute(f"SELECT pg_advisory_xact_lock({self._lock:d}, {_SCHEMA}::int)")
+            if not lazily:
+                self._send()
             yield
             self._commit()
         finally:
@@ -150,7 +153,7 @@ class Database:
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
         try:
-            self._begin("BEGIN ISOLATION LEVEL REPEATABLE READ")
+            self.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
             yield
         finally:
             self.end()
@@ -192,6 +195,8 @@ class Database:
             return self._run(statements)
         except (psycopg.Error, CannotOpen) as error:
             raise self._translated(error) from None
+        finally:  # A first statement that fails leaves it open too.
+            self._in_transaction |= statements[0][0].startswith("BEGIN")
 
     def _run(self, statements: list[_Statement]) -> list[Any]:
         was_idle = not (self._is_lost or self._in_transaction)
@@ -204,17 +209,12 @@ class Database:
             if not self._is_lost and connection.pgconn.pipeline_status:
                 self.close()  # Answers are still owed, so it is as good as lost.
             # A connection that died while idle only shows it now.
-            if was_idle and self._is_lost and statements[0][0].startswith(("BEGIN", "SELECT")):
+            first, last = statements[0][0], statements[-1][0]
+            is_harmless = first.startswith(("BEGIN", "SELECT")) and last != "COMMIT"
+            if was_idle and self._is_lost and is_harmless:
                 return self._run(statements)
             raise
         return cursor.fetchall() if cursor.rownumber is not None else []
-
-    def _begin(self, begin: str, first: str | None = None, parameters: Row = ()) -> list[Any]:
-        self._held_back = [(begin, ()), (first, parameters)] if first else [(begin, ())]
-        try:
-            return self._send()
-        finally:
-            self._in_transaction = True  # A first statement that fails leaves it open too.
 
     def _commit(self) -> None:
         try:
@@ -251,10 +251,10 @@ class Snapshot(Database):
     """A reader whose first query fixes what it sees until `end`."""
 
     def rows(self, sql: str, parameters: Row = ()) -> list[Any]:
+        if not self._in_transaction:
+            self._held_back.append(("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", ()))
         try:
-            if self._in_transaction:
-                return super().rows(sql, parameters)
-            return self._begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", sql, parameters)
+            return super().rows(sql, parameters)
         except UndefinedTable:
             raise SnapshotLost from None  # A snapshot does not keep a table that was dropped.
 

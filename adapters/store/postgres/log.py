@@ -1,5 +1,6 @@
 """The log's table in PostgreSQL."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from eventsourcing.postgres import PostgresApplicationRecorder, PostgresDatastore
@@ -21,28 +22,35 @@ _WANTED = "json_array_elements_text(?) WITH ORDINALITY AS wanted (value, place)"
 class PostgresLog(Log):
     position_column = "notification_id"
     state_holds = "position(? IN state)>0"
+    last_versions = (
+        "SELECT json_agg((SELECT coalesce(max(originator_version), 0) FROM stored_events"
+        f" WHERE originator_id=wanted.value) ORDER BY place)::text FROM {_WANTED}"
+    )
 
     def latest(self, streams: Collection[str]) -> Sequence[Recorded]:
         last = "originator_id=wanted.value ORDER BY originator_version DESC"
         return self._one_each(_WANTED, last, as_json(streams))
 
     def at(self, versions: Mapping[str, int]) -> Sequence[Recorded]:
+        return self.at_each(list(versions.items()))
+
+    def at_each(self, places: Collection[tuple[str, int]]) -> Sequence[Recorded]:
         return self._one_each(
-            "json_each_text(?) WITH ORDINALITY AS wanted (key, value, place)",
-            "originator_id=wanted.key AND originator_version=wanted.value::bigint",
-            as_json(versions),
+            "json_array_elements(?) WITH ORDINALITY AS wanted (value, place)",
+            "originator_id=wanted.value->>0 AND originator_version=(wanted.value->>1)::bigint",
+            as_json(places),
         )
+
+    def histories(self, streams: Collection[str]) -> Mapping[str, Sequence[Recorded]]:
+        each = f"{self._all} WHERE originator_id=wanted.value ORDER BY originator_version"
+        sql = f"SELECT found.* FROM {_WANTED}, LATERAL ({each}) AS found ORDER BY 3"
+        found = defaultdict(list)
+        for recorded in self._read(sql, as_json(streams)):
+            found[recorded.stream].append(recorded)
+        return found
 
     def at_positions(self, positions: Sequence[int]) -> Sequence[Recorded]:
         return self._one_each(_WANTED, "notification_id=wanted.value::bigint", as_json(positions))
-
-    def versions(self, streams: Collection[str]) -> dict[str, int]:
-        rows = self.database.rows(
-            "SELECT (SELECT coalesce(max(originator_version), 0) FROM stored_events"
-            f" WHERE originator_id=wanted.value) FROM {_WANTED} ORDER BY place",
-            [as_json(streams)],
-        )
-        return {stream: version for stream, (version,) in zip(streams, rows, strict=True)}
 
     def _one_each(self, source: str, match: str, wanted: str) -> Sequence[Recorded]:
         """The LIMIT keeps it to one index look-up for each, whatever the planner believes."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from countermand.adapters.store.codec import Codec
 from countermand.adapters.store.sqlite import files
 from countermand.adapters.store.sqlite.database import Database
-from countermand.adapters.store.sqlite.log import SqliteLog, prepare_log
+from countermand.adapters.store.sqlite.log import SqliteLog, prepare_log, stamp_of
 from countermand.adapters.store.sqlite.reading import HurriedReaders
 from countermand.projections.read_models import Projections
 
@@ -41,7 +41,7 @@ class Sqlite:
         return SqliteLog(database, events)
 
     def open_read_models(self) -> Database:
-        return files.open_read_models(self._models_file)
+        return files.open_read_models(self._models_file, stamp_of(self._log_file))
 
     def open_calls(self) -> Database:
         return files.open_calls(self._folder / files.CALLS_FILE)

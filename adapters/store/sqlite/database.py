@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from countermand.adapters.store.errors import BUSY, DISK_FAILED, DISK_FULL, Damaged
+from countermand.adapters.store.reading import OutOfTime
 from countermand.adapters.store.sqlite.journal import JournalCopier
 from countermand.domain.refusals import unavailable
 from countermand.projections.sql import ColumnType, Row, quoted
 
 LOCK_TIMEOUT_SECONDS = 60
-JOURNAL_PAGES = 4_000
-ROWS_DROPPED_AT_ONCE = 2_000
+JOURNAL_BYTES = 16_000_000
+ROWS_DROPPED_AT_ONCE = 100_000
+ROWS_DELETED_AT_ONCE = 2_000
 _TRANSIENT = {
     sqlite3.SQLITE_BUSY: BUSY,
     sqlite3.SQLITE_LOCKED: BUSY,
@@ -26,6 +28,10 @@ _TRANSIENT = {
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 logger = logging.getLogger(__name__)
+
+# With no adapter to find, the driver searches for one at each such value: two fifths of an insert.
+sqlite3.register_adapter(bytes, bytes)
+sqlite3.register_adapter(type(None), {None: None}.get)
 
 
 class Database:
@@ -63,9 +69,10 @@ class Database:
     def use_wal(self) -> None:
         """Copying the journal back less often writes a busy page once rather than many times."""
         self.execute("PRAGMA journal_mode=WAL")
-        self.execute(f"PRAGMA wal_autocheckpoint={JOURNAL_PAGES}")
-        self.execute(f"PRAGMA journal_size_limit={2 * JOURNAL_PAGES * 4096}")
-        self._copier = JournalCopier(self._path, JOURNAL_PAGES * 4096)
+        ((page_bytes,),) = self.rows("PRAGMA page_size")
+        self.execute(f"PRAGMA wal_autocheckpoint={JOURNAL_BYTES // page_bytes}")
+        self.execute(f"PRAGMA journal_size_limit={2 * JOURNAL_BYTES}")
+        self._copier = JournalCopier(self._path)
 
     def cursor(self) -> sqlite3.Cursor:
         return self._connection.cursor()
@@ -80,22 +87,22 @@ class Database:
         return {name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type='table'")}
 
     def drop_some(self, table: str) -> bool:
-        """DROP TABLE visits every page under the write lock, so the table is emptied first."""
+        """DROP TABLE visits every page under the write lock, so a large one is cut down first."""
         with self.writing():
-            indexes = self.rows("SELECT name FROM pragma_index_list(?) WHERE origin='c'", [table])
-            if indexes:
-                self.execute(f"DROP INDEX {indexes[0][0]}")
-                return False
             columns = self.rows(
                 "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", [table]
             )
-            if key := quoted(name for (name,) in columns):
-                some = f"SELECT {key} FROM {table} LIMIT {ROWS_DROPPED_AT_ONCE}"
+            key = quoted(name for (name,) in columns)
+            if not (key and self.rows(f"SELECT 1 FROM {table} LIMIT {ROWS_DROPPED_AT_ONCE}, 1")):
+                self.execute(f"DROP TABLE IF EXISTS {table}")
+                return True
+            indexes = self.rows("SELECT name FROM pragma_index_list(?) WHERE origin='c'", [table])
+            if indexes:
+                self.execute(f"DROP INDEX {indexes[0][0]}")
+            else:
+                some = f"SELECT {key} FROM {table} LIMIT {ROWS_DELETED_AT_ONCE}"
                 self.execute(f"DELETE FROM {table} WHERE ({key}) IN ({some})")
-                if self.rows(f"SELECT 1 FROM {table} LIMIT 1"):
-                    return False
-            self.execute(f"DROP TABLE IF EXISTS {table}")
-        return True
+        return False
 
     def drop_leftovers(self) -> None:
         """Even `secure_delete` leaves copies of rows that moved, so the file is written anew."""
@@ -112,7 +119,7 @@ class Database:
             self.execute(f"PRAGMA busy_timeout={LOCK_TIMEOUT_SECONDS * 1000}")
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, *, lazily: bool = False) -> Iterator[None]:
         self.execute("BEGIN IMMEDIATE")
         started = time.monotonic()
         try:
@@ -163,10 +170,6 @@ class Database:
             logger.error("%s (%s)", message, error)
             return unavailable(message)
         return error
-
-
-class OutOfTime(BaseException):
-    """A read has had its share of the event loop. No handler of ordinary errors may swallow it."""
 
 
 class Budget:

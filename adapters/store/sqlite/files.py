@@ -17,6 +17,8 @@ SERVING_FILE = "serving.lock"
 SWEEPING_FILE = "sweeping.lock"
 # Checking every page of a larger file would make start-up grow with the store.
 MAX_BYTES_CHECKED = 16 * 1024 * 1024
+# Larger pages make a rebuild faster and a small commit slower.
+READ_MODELS_PAGE_BYTES = 8_192
 
 logger = logging.getLogger(__name__)
 
@@ -48,12 +50,19 @@ def holding(file: Path, *, alone: bool) -> Iterator[bool]:
         yield is_held
 
 
-def open_read_models(path: Path) -> Database:
-    if not path.exists() or _is_damaged(path):
+def open_read_models(path: Path, stamp: int) -> Database:
+    """`stamp` is the log's. It is written once, and so is read from the file and not its journal.
+
+    That shows another store's file under this one's journal, whose checkpoints would look right.
+    """
+    if is_new := not (path.exists() and _is_sound(path, stamp)):
         # The journal of the file that is gone must not be taken for the new one's.
         for suffix in ("", "-wal", "-shm"):
             path.with_name(path.name + suffix).unlink(missing_ok=True)
     database = Database(_private(path))
+    if is_new:
+        database.execute(f"PRAGMA page_size={READ_MODELS_PAGE_BYTES}")
+        database.execute(f"CREATE TABLE stamp AS SELECT {stamp:d} AS of_log")
     database.use_wal()
     # A power cut may lose their last commits, which the log gives back.
     database.execute("PRAGMA synchronous=NORMAL")
@@ -72,17 +81,16 @@ def open_calls(path: Path) -> Database:
     return database
 
 
-def _is_damaged(path: Path) -> bool:
-    try:
-        with closing(Database(path)) as database:
-            database.table_names()
-            is_large = path.stat().st_size > MAX_BYTES_CHECKED
-            if is_large or database.rows("PRAGMA quick_check(1)") == [("ok",)]:
-                return False
-    except Damaged:
-        pass
-    logger.warning("%s is damaged, and will be rebuilt from the log.", path)
-    return True
+def _is_sound(path: Path, stamp: int) -> bool:
+    with suppress(Damaged), closing(Database(path)) as database:
+        is_ours = "stamp" in database.table_names() and database.rows("SELECT * FROM stamp") == [
+            (stamp,)
+        ]
+        is_large = path.stat().st_size > MAX_BYTES_CHECKED
+        if is_ours and (is_large or database.rows("PRAGMA quick_check(1)") == [("ok",)]):
+            return True
+    logger.warning("%s is damaged or another store's, and will be rebuilt from the log.", path)
+    return False
 
 
 def _private(path: Path) -> Path:

@@ -12,8 +12,7 @@ class JournalCopier:
     disk. It then finds little left to do, where it would have held up a commit for 50 ms.
     """
 
-    def __init__(self, path: Path, full_bytes: int) -> None:
-        self._journal, self._full_bytes = path.with_name(f"{path.name}-wal"), full_bytes
+    def __init__(self, path: Path) -> None:
         self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._connection.execute("PRAGMA checkpoint_fullfsync=ON")
         # The first read opens the journal, which later on might belong to another file.
@@ -33,6 +32,4 @@ class JournalCopier:
         self._connection.close()
 
     def _copy(self) -> None:
-        """A journal that has never been full has held up no commit, and is left whole."""
-        if self._journal.stat().st_size >= self._full_bytes:
-            self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()

@@ -1,10 +1,10 @@
 """The log's table in SQLite."""
 
+import secrets
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-import msgspec
 from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteCursor, SQLiteDatastore
 
 from countermand.adapters.store.log import (
@@ -30,6 +30,9 @@ _LAST_VERSION = (
 class SqliteLog(Log):
     position_column = "rowid"
     state_holds = "instr(state, ?)"
+    last_versions = (
+        f"SELECT json_group_array(coalesce({_LAST_VERSION}, 0)) FROM json_each(?) AS wanted"
+    )
 
     def latest(self, streams: Collection[str]) -> Sequence[Recorded]:
         return self._read(
@@ -46,14 +49,6 @@ class SqliteLog(Log):
     def at_positions(self, positions: Sequence[int]) -> Sequence[Recorded]:
         return self._read(f"{_EACH} ON e.rowid=wanted.value", as_json(positions))
 
-    def versions(self, streams: Collection[str]) -> dict[str, int]:
-        ((versions,),) = self.database.rows(
-            f"SELECT json_group_object(value, coalesce({_LAST_VERSION}, 0))"
-            " FROM json_each(?) AS wanted",
-            [as_json(streams)],
-        )
-        return msgspec.json.decode(versions, type=dict[str, int])
-
 
 def prepare_log(database: Database, path: Path) -> None:
     ((found,),) = database.rows("PRAGMA user_version")
@@ -68,3 +63,10 @@ def prepare_log(database: Database, path: Path) -> None:
             SQLiteApplicationRecorder(datastore)._create_table(SQLiteCursor(database.cursor()))
             database.execute(CREDENTIALS_TABLE)
             database.execute(f"PRAGMA user_version={FORMAT_VERSION}")
+            database.execute(f"PRAGMA application_id={secrets.randbits(31)}")
+
+
+def stamp_of(path: Path) -> int:
+    """A number that tells this log's file from any other's."""
+    with closing(Database(path)) as database:
+        return int(database.rows("PRAGMA application_id")[0][0])

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from countermand.adapters.store.codec import Codec
-from countermand.adapters.store.reading import Reader, Readers
-from countermand.adapters.store.sqlite.database import Budget, OutOfTime, Snapshot
+from countermand.adapters.store.reading import OutOfTime, Reader, Readers
+from countermand.adapters.store.sqlite.database import Budget, Snapshot
 from countermand.adapters.store.sqlite.log import SqliteLog
 from countermand.application.ports import View
 from countermand.projections.read_models import Projections

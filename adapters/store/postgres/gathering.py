@@ -1,0 +1,150 @@
+"""Most reads are a few look-ups by key, and a round trip costs far more than one more key in it.
+
+So reads that wait together run on one connection, each as far as its next look-up. One statement
+fetches what all of them want, and they run again. A read that needs any other query, or many keys,
+goes to a worker of its own, where it holds nobody up.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any, NoReturn, TypeVar, cast
+
+from countermand.adapters.store.postgres.database import Snapshot
+from countermand.adapters.store.postgres.log import PostgresLog
+from countermand.adapters.store.reading import OutOfTime, Read, Reader, Readers, SnapshotLost
+from countermand.application.ports import View
+from countermand.domain.changes.records import Record
+from countermand.domain.events import Recorded
+
+T = TypeVar("T")
+Key = TypeVar("Key", bound=Hashable)
+Fetch = Callable[[Collection[Key]], Mapping[Key, T]]
+MAX_KEYS = 200
+MAX_BYTES = 2_000_000
+MAX_ROUND_TRIPS = 40
+
+
+class GatheringReaders(Readers):
+    def __init__(self, readers: Sequence[Reader], gatherer: Reader) -> None:
+        super().__init__(readers)
+        self._gatherer = _Gatherer([gatherer])
+
+    async def read(self, query: Callable[[View], T], acknowledged: int) -> T:
+        try:
+            return await self._gatherer.read(query, acknowledged)
+        except (OutOfTime, SnapshotLost):
+            return await self.read_on_worker(query, acknowledged)
+
+    def close(self) -> None:
+        self._gatherer.close()
+        super().close()
+
+
+class SharedSnapshot(Snapshot):
+    def announce_work(self, byte_count: int) -> None:
+        if byte_count > MAX_BYTES:
+            raise OutOfTime
+
+
+class _Unfetched(BaseException):
+    """The read must run again. No handler of ordinary errors may swallow this."""
+
+
+class _LookUps:
+    """What one snapshot has given so far, and what is still wanted of it."""
+
+    def __init__(self) -> None:
+        self.is_alone = False
+        self._found: dict[Fetch[Any, Any], dict[Any, Any]] = defaultdict(dict)
+        self._wanted: dict[Fetch[Any, Any], set[Any]] = defaultdict(set)
+        self._trips = 0
+
+    def get(self, fetch: Fetch[Key, T], keys: Collection[Key]) -> dict[Key, T]:
+        if len(keys) > MAX_KEYS:
+            raise OutOfTime
+        found = self._found[fetch]
+        if missing := [key for key in keys if key not in found]:
+            self._wanted[fetch].update(missing)
+            if not self.is_alone:
+                raise _Unfetched
+            self.fetch()
+        return {key: value for key in keys if (value := found[key]) is not None}
+
+    def fetch(self) -> None:
+        while self._wanted:
+            self._trips += 1
+            if self._trips > MAX_ROUND_TRIPS:
+                raise OutOfTime
+            fetch, keys = self._wanted.popitem()
+            self._found[fetch] |= dict.fromkeys(keys) | dict(fetch(keys))
+
+
+class _OnlyLookUps:
+    def __getattr__(self, name: str) -> NoReturn:
+        raise OutOfTime
+
+
+class _Streams(_OnlyLookUps):
+    def __init__(self, log: PostgresLog, look_ups: _LookUps) -> None:
+        self._look_ups = look_ups
+        self._histories = log.histories
+        self._latest = lambda streams: {last.stream: last for last in log.latest(streams)}
+        self._at = lambda places: {(one.stream, one.version): one for one in log.at_each(places)}
+
+    def history(self, stream: str) -> Sequence[Recorded]:
+        return self._look_ups.get(self._histories, [stream]).get(stream, [])
+
+    def latest(self, streams: Collection[str]) -> Sequence[Recorded]:
+        return list(self._look_ups.get(self._latest, streams).values())
+
+    def at(self, versions: Mapping[str, int]) -> Sequence[Recorded]:
+        return list(self._look_ups.get(self._at, versions.items()).values())
+
+
+class _Records(_OnlyLookUps):
+    def __init__(self, view: View, look_ups: _LookUps) -> None:
+        self._look_ups = look_ups
+        self._fetch_in = cache(lambda workspace: partial(view.records.get, workspace))
+
+    def get(self, workspace: str, ids: Collection[str]) -> Mapping[str, Record]:
+        return self._look_ups.get(self._fetch_in(workspace), ids)
+
+
+class _Access(_OnlyLookUps):
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    @property
+    def revision(self) -> object:
+        return self._view.access.revision
+
+
+class _Gathered(_OnlyLookUps):
+    def __init__(self, view: View, look_ups: _LookUps) -> None:
+        self.log = _Streams(cast(PostgresLog, view.log), look_ups)
+        self.records = _Records(view, look_ups)
+        self.access = _Access(view)
+
+
+class _Gatherer(Readers):
+    def _answer_in_turn(self, reader: Reader, view: View, first: Read, up_to: int) -> None:
+        reads = [first, *iter(partial(self._next, up_to=up_to), None)]
+        look_ups = _LookUps()
+        gathered = cast(View, _Gathered(view, look_ups))
+        while reads:
+            look_ups.is_alone = len(reads) == 1
+            reads = [read for read in reads if not self._finishes(read, gathered)]
+            try:
+                look_ups.fetch()
+            except BaseException:  # Apart, it shows whose fault it is.
+                for read in reads:
+                    self._settle(read, None, OutOfTime())
+                return
+
+    def _finishes(self, read: Read, view: View) -> bool:
+        result, failure = read.outcome(lambda query: query(view))
+        if isinstance(failure, _Unfetched):
+            return False
+        self._settle(read, result, failure)
+        return True

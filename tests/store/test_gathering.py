@@ -1,0 +1,67 @@
+"""On PostgreSQL, reads that wait together share their look-ups, and each still gets its own."""
+
+import asyncio
+import threading
+from contextlib import closing
+
+import pytest
+
+from countermand.adapters.store.postgres import gathering
+from tests.store.notes import NoteStore, note
+from tests.store.relay import Relay
+from tests.support.postgres import query
+
+pytestmark = pytest.mark.only_on("postgres")
+
+
+async def together(store, queries):
+    """Their answers, after they have all waited behind one other read."""
+    begun, queued = threading.Event(), threading.Event()
+    first = asyncio.create_task(store.read(lambda view: (begun.set(), queued.wait())))
+    await asyncio.to_thread(begun.wait)
+    answers = asyncio.gather(*map(store.read, queries), return_exceptions=True)
+    await asyncio.sleep(0)
+    queued.set()
+    await first
+    return await answers
+
+
+def follow(stream):
+    """Reads a stream, then the one that it names."""
+
+    def read(view):
+        first, second = view.log.history(stream)
+        (named,) = view.log.latest([second.event.text, "missing"])
+        return first.event.text, named.event.text, view.log.at({stream: 1}) == [first]
+
+    return read
+
+
+def fill(store, run, count):
+    numbers = range(count)
+    run(store.append_all(*(note(f"a{n}", f"first {n}") for n in numbers)))
+    run(store.append_all(*(note(f"a{n}", f"b{n}", version=2) for n in numbers)))
+    run(store.append_all(*(note(f"b{n}", f"named {n}") for n in numbers)))
+    return [(f"first {n}", f"named {n}", True) for n in numbers]
+
+
+def test_fifty_reads_take_the_round_trips_of_one(database_url, tmp_path, run):
+    with closing(Relay(database_url)) as relay, closing(NoteStore(tmp_path, relay.url)) as store:
+        expected = fill(store, run, 50)
+        assert run(store.read(follow("a0"))) == expected[0]
+        before = relay.round_trips
+
+        assert run(together(store, [follow(f"a{n}") for n in range(50)])) == expected
+        assert relay.round_trips - before <= 6
+
+
+def test_a_read_that_fails_or_needs_more_does_not_disturb_the_others(store, database_url, run):
+    expected = fill(store, run, 3)
+    query(database_url, "UPDATE stored_events SET topic='unknown/1' WHERE originator_id='b1'")
+    many = [f"b{n}" for n in range(2, gathering.MAX_KEYS + 3)]
+    others = [lambda view: view.log.head(), lambda view: len(view.log.latest(many))]
+
+    answers = run(together(store, [*map(follow, ("a0", "a1", "a2")), *others]))
+
+    assert isinstance(answers.pop(1), KeyError)
+    assert answers == [expected[0], expected[2], 9, 1]
