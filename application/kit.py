@@ -37,7 +37,7 @@ from countermand.application.prompts import Prompt
 from countermand.application.schemas import UNLISTED
 from countermand.application.sources.figures import Followed, Source
 from countermand.application.sources.following import latest_of, read_now
-from countermand.application.sources.outside import ga4_report, listed_companies
+from countermand.application.sources.outside import ga4_report, ga4_today, listed_companies
 from countermand.application.standard.connector import standard_connector
 from countermand.application.standard.conventions import (
     FENCE_NOTE,
@@ -97,6 +97,7 @@ __all__ = [
     "change_of",
     "changes_by",
     "ga4_report",
+    "ga4_today",
     "kinds_filter",
     "latest_of",
     "list_activity",

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import suppress
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import TypeVar
 
 from countermand.adapters.internet import Internet
@@ -49,6 +49,10 @@ class Clients:
         assert isinstance(setup, FiguresSetup)
         pages = Pages(self._internet, setup, _dates(question)).up_to(MAX_PAGES)
         return await _in_time(figure_in(pages, setup, question))
+
+    async def today(self, account: str, setup: Setup) -> date:
+        assert isinstance(setup, Ga4Setup)
+        return await _in_time(self._analytics.today(account, setup))
 
     async def report(self, account: str, setup: Setup, request: ReportRequest) -> Report:
         assert isinstance(setup, Ga4Setup)

@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
 
 import msgspec
 from joserfc import jwt
@@ -67,6 +68,7 @@ class _Restrictions(Struct, rename="camel", frozen=True):
 
 
 class _Metadata(Struct, rename="camel", frozen=True):
+    time_zone: str = "UTC"
     data_loss_from_other_row: bool = False
     subject_to_thresholding: bool = False
     sampling_metadatas: list[object] = []
@@ -96,19 +98,30 @@ class Analytics:
         self._internet = internet
         self._clock = clock
         self._tokens: dict[str, _Token] = {}
+        self._zones: dict[str, ZoneInfo] = {}
+        """Each property's time zone, as its latest answer gave it."""
+
+    async def today(self, account: str, setup: Ga4Setup) -> date:
+        """Google cuts days in the property's time zone, which only a report's answer tells."""
+        if setup.property_id not in self._zones:
+            begun_everywhere = self._clock().date() - timedelta(days=1)
+            request = ReportRequest(begun_everywhere, begun_everywhere, ["sessions"])
+            await self.report(account, setup, request)
+        return self._clock().astimezone(self._zones[setup.property_id]).date()
 
     async def figure(self, account: str, setup: Ga4Setup, question: Question) -> Reading:
         first, last = map(date.fromisoformat, (question.first_day, question.last_day))
-        today, metric = self._clock().date(), question.metric or "sessions"
+        today, metric = await self.today(account, setup), question.metric or "sessions"
         where = {"eventName": question.event_name} if question.event_name else {}
         # A period still to come is asked about too, so that a wrong metric is refused now.
-        request = ReportRequest(min(first, today), last, [metric], (), where, question.currency)
+        days = min(first, today), min(last, today)
+        request = ReportRequest(*days, [metric], where=where, currency=question.currency)
         report = await self.report(account, setup, request)
         value = report.rows[0].metrics[metric] if report.rows and first <= today else Decimal(0)
         return Reading(value, None, report.caveats)
 
     async def report(self, account: str, setup: Ga4Setup, request: ReportRequest) -> Report:
-        body = msgspec.json.encode(_run_report(request, self._clock().date()))
+        body = msgspec.json.encode(_run_report(request))
 
         async def ask() -> Reply:
             bearer = {"Authorization": f"Bearer {await self._token(account, setup)}"}
@@ -121,9 +134,12 @@ class Analytics:
             reply = await ask()
         if reply.status != 200:
             raise _refusal(reply)
+        answer = _decoded(reply, _Answer)
         try:
-            return _report(request, _decoded(reply, _Answer))
-        except (ValueError, ArithmeticError):
+            zone = await asyncio.to_thread(ZoneInfo, answer.metadata.time_zone)
+            self._zones[setup.property_id] = zone
+            return _report(request, answer)
+        except (ValueError, ArithmeticError, LookupError, OSError):
             raise _not_understood() from None
 
     async def _token(self, account: str, setup: Ga4Setup) -> str:
@@ -172,14 +188,12 @@ def _assertion(key: ServiceAccountKey, now: datetime) -> str:
         raise reconnect_needed(GA4, "The key file holds no usable RSA private key.") from None
 
 
-def _run_report(request: ReportRequest, today: date) -> dict[str, Any]:
-    # Google refuses to convert an amount on a day that is still to come.
-    days = {"startDate": request.first_day, "endDate": min(request.last_day, today)}
+def _run_report(request: ReportRequest) -> dict[str, Any]:
     by_dimension = [{"dimension": {"dimensionName": name}} for name in request.dimensions]
     largest_first = {"metric": {"metricName": request.metrics[0]}, "desc": True}
     is_series = not _TIME_DIMENSIONS.isdisjoint(request.dimensions[:1])
     body: dict[str, Any] = {
-        "dateRanges": [days],
+        "dateRanges": [{"startDate": request.first_day, "endDate": request.last_day}],
         "metrics": [{"name": name} for name in request.metrics],
         "dimensions": [{"name": name} for name in request.dimensions],
         # Paging by offset needs an order with no ties.

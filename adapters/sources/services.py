@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -39,6 +40,9 @@ class OutsideServices:
 
     async def figure(self, login: Login, question: Question) -> Reading:
         return await self._clients.figure(login.account.id, await self._setup(login), question)
+
+    async def today(self, login: Login) -> date:
+        return await self._clients.today(login.account.id, await self._setup(login))
 
     async def report(self, login: Login, request: ReportRequest) -> Report:
         return await self._clients.report(login.account.id, await self._setup(login), request)

@@ -15,6 +15,7 @@ from countermand.application.kit import (
     Tool,
     ToolKind,
     ga4_report,
+    ga4_today,
 )
 from countermand.domain.kit import (
     Ga4Name,
@@ -48,7 +49,7 @@ async def get_website_report(call: Call, inputs: GetWebsiteReport) -> dict[str, 
     pager = Pager(workspace.id, inputs)
     offset, (first, last) = (
         max(pager.after_number or 0, 0),
-        _days(inputs, call.engine.clock().date()),
+        _days(inputs, await ga4_today(call)),
     )
     if len(inputs.where or ()) > 9:
         raise invalid("where", "should name at most 9 dimensions")

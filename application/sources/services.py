@@ -1,6 +1,7 @@
 """What the use cases need from outside services. None of it is ever called inside a decision."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import NamedTuple, Protocol
 
 from countermand.domain.sources.accounts import Account
@@ -22,6 +23,9 @@ class Services(Protocol):
     async def encrypt(self, account: str, setup: Setup) -> str: ...
 
     async def figure(self, login: Login, question: Question) -> Reading: ...
+
+    async def today(self, login: Login) -> date:
+        """In a Google Analytics property's own time zone."""
 
     async def report(self, login: Login, request: ReportRequest) -> Report: ...
 

@@ -22,6 +22,7 @@ Ga4Name = Annotated[str, AfterValidator(_api_name)]
 class ReportRequest(Struct, frozen=True):
     first_day: date
     last_day: date
+    """At most the property's today: Google refuses to convert an amount on a day still to come."""
     metrics: Sequence[str]
     dimensions: Sequence[str] = ()
     where: Mapping[str, str] = {}

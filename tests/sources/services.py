@@ -5,6 +5,7 @@ from collections import defaultdict
 from decimal import Decimal
 from functools import cache
 from urllib.parse import parse_qsl
+from zoneinfo import ZoneInfo
 
 from joserfc import jwt
 from joserfc.jwk import RSAKey
@@ -57,7 +58,7 @@ class Outside(MockInternet):
         """What a JSON site answers, by path: an Answer, or a function of the request."""
         self.visits = []
         """The property's data: each has a `date`, other dimensions, and metrics."""
-        self.metadata, self.tokens = {}, set()
+        self.metadata, self.time_zone, self.tokens = {}, "Etc/UTC", set()
         self.key_is_revoked, self.trouble = False, None
 
     def to(self, host):
@@ -96,7 +97,8 @@ class Outside(MockInternet):
         (days,), metrics = asked["dateRanges"], [metric["name"] for metric in asked["metrics"]]
         if unknown := (asked.keys() - REQUEST_FIELDS) | (set(metrics) - METRICS.keys()):
             return failure(400, "INVALID_ARGUMENT", f"Field {unknown.pop()} is not a valid metric.")
-        if not days["startDate"] <= days["endDate"] <= str(self.clock().date()):
+        today = self.clock().astimezone(ZoneInfo(self.time_zone)).date()
+        if not days["startDate"] <= days["endDate"] <= str(today):
             return failure(400, "INVALID_ARGUMENT", "Future currency exchange rate not exist.")
         filters = asked.get("dimensionFilter", {"andGroup": {"expressions": []}})
         wanted = {
@@ -108,7 +110,8 @@ class Outside(MockInternet):
             for visit in self.visits
             if days["startDate"] <= visit["date"] <= days["endDate"] and wanted <= visit.items()
         ]
-        return Answer(_report(asked, metrics, visits) | {"metadata": self.metadata})
+        metadata = {"timeZone": self.time_zone} | self.metadata
+        return Answer(_report(asked, metrics, visits) | {"metadata": metadata})
 
 
 def _report(asked, metrics, visits):

@@ -50,11 +50,32 @@ def test_a_report_is_paged_filtered_fenced_and_totalled(world, assistant, outsid
     series = assistant.call(REPORT, dimensions=["date"], where={"eventName": "sign_up"}, **days)
     assert [row["sessions"] for row in series["rows"]] == [7, 100]
 
-    outside.metadata = {"samplingMetadatas": [{"samplesReadCount": "1"}], "timeZone": "Etc/UTC"}
+    outside.metadata = {"samplingMetadatas": [{"samplesReadCount": "1"}]}
     empty = assistant.call(REPORT, where={"pagePath": "/nowhere"})
     assert (empty["rows"], empty["totals"]) == ([], {"sessions": 0})
     assert "sample" in empty["caveats"][0]
     assert len(outside.to("oauth2")) == 2  # One to try the key, and one for all of the above.
+
+
+@pytest.mark.parametrize(
+    ("zone", "hour", "today"), [("Australia/Sydney", 22, 11), ("America/Los_Angeles", 2, 9)]
+)
+def test_today_is_the_propertys_own(world, assistant, gps, outside, zone, hour, today):
+    world.clock.now, outside.time_zone = world.clock.now.replace(hour=hour), zone
+    outside.visits = [
+        {"date": march(world, today - 1), "sessions": 1},
+        {"date": march(world, today), "sessions": 10},
+    ]
+    connect(world, "ga4")
+    world.restart()  # This server has yet to learn the zone.
+    asked = len(outside.to("analyticsdata"))
+
+    usual, live = assistant.call(REPORT), assistant.call(REPORT, from_date=march(world, today))
+
+    assert (usual["to_date"], usual["totals"]) == (march(world, today - 1), {"sessions": 1})
+    assert (live["to_date"], live["totals"]) == (march(world, today), {"sessions": 10})
+    assert sync(gps, source="ga4", metric="sessions")["objective"]["current_value"] == 11
+    assert len(outside.to("analyticsdata")) == asked + 4
 
 
 def test_each_way_to_fail_has_its_refusal(world, assistant, outside, monkeypatch):
@@ -71,6 +92,7 @@ def test_each_way_to_fail_has_its_refusal(world, assistant, outside, monkeypatch
         ("ga4_reconnect_needed", failure(403, "PERMISSION_DENIED", "Not a viewer.")),
         ("unavailable", failure(503, "UNAVAILABLE", "Later.")),
         ("unavailable", Answer(b"<html>")),
+        ("unavailable", Answer({"metricHeaders": [], "metadata": {"timeZone": "Mars/Tharsis"}})),
         (
             "unavailable",
             Answer({"metricHeaders": [], "rows": [{"metricValues": [{"value": "x"}]}]}),
