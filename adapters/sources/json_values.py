@@ -153,6 +153,9 @@ def _number(given: object) -> Decimal | None:
 def _day(given: object) -> str | None:
     """Of an ISO 8601 date or time, as it is written, or of Unix seconds, in UTC."""
     with suppress(ValueError, OverflowError, OSError):
+        # As text, seconds such as 1799010100 would pass for a day of the year 1799.
+        if isinstance(given, str) and re.fullmatch("[0-9]{9,}", given):
+            given = int(given)
         if isinstance(given, str):
             return date.fromisoformat(given[:10]).isoformat()
         if isinstance(given, int) and not isinstance(given, bool):

@@ -40,6 +40,7 @@ def test_items_are_totalled_over_pages_each_once_within_the_dates(world, gps, ou
                     invoice(4, 50, currency="EUR"),
                     invoice(5, "NaN"),
                     invoice(6, 900, day=1),
+                    invoice(7, 2) | {"at": str(unix["at"])},
                 ],
                 "@next": None,
             }
@@ -50,8 +51,8 @@ def test_items_are_totalled_over_pages_each_once_within_the_dates(world, gps, ou
     connect(world, "figures", url=url, header="X-Key", currency="/in", **places)
 
     assert read(gps, from_date=march(world, 2)) == {
-        "value": 1.3,
-        "records": 3,
+        "value": 3.3,
+        "records": 4,
         "leaves_out": [
             "1 item in another currency, which is not converted.",
             "1 item with no value, date, id or currency that could be read.",
@@ -59,7 +60,7 @@ def test_items_are_totalled_over_pages_each_once_within_the_dates(world, gps, ou
     }
     assert outside.requests[-2].query == {"after": march(world, 2), "until": march(world, 31)}
     assert {request.headers["X-Key"] for request in outside.requests} == {SECRET}
-    assert read(gps, measure="count")["value"] == 6
+    assert read(gps, measure="count")["value"] == 7
 
     outside.pages["/invoices"] = Answer({"stats": {"paid": 42}, "in": "eur"})
     connect(world, "figures", value="/stats/paid", currency="/in")
