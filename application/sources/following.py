@@ -12,6 +12,7 @@ from countermand.application.sources.figures import Followed, Source
 from countermand.application.sources.outside import accounts_of
 from countermand.application.sources.services import Login
 from countermand.domain.access.authority import Authority, refusal_for
+from countermand.domain.access.members import Member
 from countermand.domain.access.needs import Module
 from countermand.domain.events import Recorded
 from countermand.domain.refusals import Reason, Refusal, invalid
@@ -29,6 +30,7 @@ class Latest(Struct, frozen=True):
 
 # A lens lasts for one read, so nothing kept under it can go stale.
 _LATEST = WeakKeyDictionary[Lens, dict[Followed, Latest]]()
+_MEMBERS = WeakKeyDictionary[Lens, dict[str | None, Member]]()
 
 
 def latest_of(engine: Engine, lens: Lens, followed: Followed) -> Latest:
@@ -109,8 +111,9 @@ def _read(source: Source, lens: Lens, followed: Followed) -> Reading:
 
 
 def _authority_of(lens: Lens, person: str | None) -> Authority:
-    members = lens.view.access.members(lens.workspace)
-    member = next((member for member in members if member.person == person), None)
+    if lens not in _MEMBERS:
+        _MEMBERS[lens] = {each.person: each for each in lens.view.access.members(lens.workspace)}
+    member = _MEMBERS[lens].get(person)
     if member is None or member.via_portal:
         raise Refusal(
             Reason.PERMISSION_DENIED,
