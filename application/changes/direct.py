@@ -44,10 +44,10 @@ class Made(Struct, frozen=True):
 async def make(call: Call, action: AnyAction, inputs: Inputs, *, keyed: bool) -> Made:
     """Makes a change at once. Keyed, an identical call within 10 minutes gets the first result."""
     asked = msgspec.json.encode(inputs.model_dump(mode="json"), order="sorted").decode()
-    key = _key(call, action.name, asked) if keyed else None
+    key = _key(call, action.name, asked)
 
     def replay(transaction: Transaction) -> Made | None:
-        match [last.event for last in transaction.latest([key] if key else [])]:
+        match [last.event for last in transaction.latest([key])]:
             case [KeySpent(change)] if first := transaction.load(change, changes.evolve):
                 return _replay(call, transaction, first)
         return None
@@ -59,11 +59,11 @@ async def make(call: Call, action: AnyAction, inputs: Inputs, *, keyed: bool) ->
         if not planned.writes:
             return Made(None, transaction.now, planned.card(), _unchanged(planned))
         applied = record_change(transaction, action.name, planned)
-        if key:
+        if keyed:
             transaction.record(key, [KeySpent(planned.reader.change)])
         return Made(planned.reader.change, transaction.now, applied.card, _records(planned.writes))
 
-    return await _once(call, key, replay, anew)
+    return await (_once(call, key, replay, anew) if keyed else call.transact(anew))
 
 
 async def make_previewed(call: Call, action: AnyAction, token: str, skip: Collection[int]) -> Made:
@@ -105,7 +105,7 @@ async def make_previewed(call: Call, action: AnyAction, token: str, skip: Collec
 
 async def _once(
     call: Call,
-    key: str | None,
+    key: str,
     replay: Callable[[Transaction], Made | None],
     anew: Callable[[Transaction], Made],
 ) -> Made:
@@ -118,11 +118,11 @@ async def _once(
             "An identical request is still being carried out.",
             "Check whether it went through before asking again.",
         )
-    in_flight.update([key] if key else [])
+    in_flight.add(key)
     try:
         return await call.transact(lambda transaction: replay(transaction) or anew(transaction))
     finally:
-        in_flight.discard(key or "")
+        in_flight.discard(key)
 
 
 def _replay(call: Call, transaction: Transaction, change: Change) -> Made | None:

@@ -57,17 +57,10 @@ class _Draft:
     """The records as the items so far leave them."""
 
     def __init__(self, records: Records, change: str) -> None:
-        self.kinds, self.workspace, self.currency = (
-            records.kinds,
-            records.workspace,
-            records.currency,
-        )
+        self.kinds, self.workspace = records.kinds, records.workspace
+        self.currency, self.plan_name = records.currency, records.plan_name
         self.me, self.now, self.meanings = records.me, records.now, records.meanings
-        self.plan_name, self.matching, self.tally = (
-            records.plan_name,
-            records.matching,
-            records.tally,
-        )
+        self.matching, self.tally = records.matching, records.tally
         self._stored = records
         self._change = change
         self._item = 0
