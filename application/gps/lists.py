@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field, create_model
 
-from countermand.application.gps.conventions import DATA_NOTE, given_item
+from countermand.application.gps.conventions import given_item, in_one_read, text_note
 from countermand.application.gps.objectives import having_status
 from countermand.application.gps.paging import Listing, page_answer, page_type
 from countermand.application.kit import (
@@ -27,18 +27,17 @@ from countermand.application.kit import (
 )
 from countermand.domain.gps import kinds
 from countermand.domain.gps.pace import Status
-from countermand.domain.kit import PERSON, Choice, IsoDay, Kind, Need, Record
+from countermand.domain.kit import PERSON, IsoDay, Kind, Need, Record
 
 
 def lists(
     kind: Kind, key: str, description: str, order: Order, dated_by: str | None = None
 ) -> Tool[Any]:
     references = reference_filters([kind])
-    has_status = isinstance(status := kind.declared.get("status"), Choice)
     filters = dict(references)
-    if isinstance(status, Choice):
-        filters["status"] = (status.inputs()["status"] | None, None)
-    if kind is kinds.OBJECTIVE:
+    if stored_status := kind.declared.get("status"):
+        filters["status"] = (stored_status.inputs()["status"] | None, None)
+    elif kind is kinds.OBJECTIVE:
         filters["status"] = (Status | None, None)
     if dated_by:
         for end, word in (("from_date", "Earliest"), ("to_date", "Latest")):
@@ -49,31 +48,27 @@ def lists(
 
     def conditions(lens: Lens, inputs: Any) -> Iterator[Condition]:
         yield from by_references(lens, kind, inputs, references)
-        if has_status and inputs.status:
+        if stored_status and inputs.status:
             yield Condition("status", "any_of", [inputs.status])
         if dated_by:
             yield from by_range(dated_by, inputs, "from_date", "to_date")
 
-    async def run(call: Call, inputs: Any) -> dict[str, Any]:
-        def query(lens: Lens) -> dict[str, Any]:
-            page, total = _page(
-                call, lens, lens.select(kind, *conditions(lens, inputs)), order, inputs
-            )
-            shown = show(call, lens, page.items, detailed=inputs.response_format == "detailed")
-            answer = page_answer(key, shown, total, page.next_cursor, lens.workspace)
-            return answer | {"url": call.url_of_list(kind)}
-
-        return await call.read(query)
+    def listed(call: Call, lens: Lens, inputs: Any) -> dict[str, Any]:
+        selection = lens.select(kind, *conditions(lens, inputs))
+        page, total = _page(call, lens, selection, order, inputs)
+        shown = show(call, lens, page.items, detailed=inputs.response_format == "detailed")
+        answer = page_answer(key, shown, total, page.next_cursor, lens.workspace)
+        return answer | {"url": call.url_of_list(kind)}
 
     return Tool(
         f"list_{key}",
         title=f"List {kind.plural}",
-        description=f"{description} {DATA_NOTE}",
+        description=f"{description} {text_note(kind)}",
         kind=ToolKind.READ,
         need=kind.need,
         inputs=create_model(f"list_{key}", __base__=Listing, **filters),
         output=page_type(key, url=str),
-        run=run,
+        run=in_one_read(listed),
         subject=given_item,
     )
 

@@ -5,7 +5,12 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from pydantic import Field
 
-from countermand.application.gps.conventions import DATA_NOTE, InOrganization, given_item
+from countermand.application.gps.conventions import (
+    InOrganization,
+    given_item,
+    in_one_read,
+    text_note,
+)
 from countermand.application.gps.objectives import UNFINISHED, having_status, today
 from countermand.application.gps.paging import ShownItem
 from countermand.application.kit import Call, Condition, Lens, Order, Tool, ToolKind, show
@@ -55,7 +60,7 @@ def _business(call: Call, lens: Lens, meeting: Record) -> dict[str, list[Record]
     }
 
 
-def _brief(call: Call, lens: Lens, inputs: GetBrief) -> dict[str, Any]:
+def get_meeting_brief(call: Call, lens: Lens, inputs: GetBrief) -> dict[str, Any]:
     meeting = lens.get(MEETING, inputs.meeting) if inputs.meeting else _next_meeting(call, lens)
     brief: dict[str, Any] = {
         "contract": "gps.meeting/1",
@@ -74,19 +79,16 @@ def _brief(call: Call, lens: Lens, inputs: GetBrief) -> dict[str, Any]:
     return brief | {"meeting": show(call, lens, [meeting], detailed=True)[0]}
 
 
-async def get_meeting_brief(call: Call, inputs: GetBrief) -> dict[str, Any]:
-    return await call.read(lambda lens: _brief(call, lens, inputs))
-
-
 BRIEF = Tool(
     "get_meeting_brief",
     title="Get a meeting's brief",
     description="A meeting with its agenda and the actions that came from it, and its people's"
-    f" unfinished actions due by then and current objectives that need attention. {DATA_NOTE}",
+    " unfinished actions due by then and current objectives that need attention."
+    f" {text_note(MEETING, ACTION, OBJECTIVE)}",
     kind=ToolKind.READ,
     need=MEETINGS,
     inputs=GetBrief,
     output=Brief,
-    run=get_meeting_brief,
+    run=in_one_read(get_meeting_brief),
     subject=given_item,
 )

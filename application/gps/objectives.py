@@ -63,5 +63,6 @@ def having_status(
 
 
 def lateness(call: Call, lens: Lens, action: Record) -> dict[str, Any]:
-    is_due = (action.get("due_date") or "9") < today(call).isoformat()
-    return {"overdue": is_due and action.get("status") in UNFINISHED.values}
+    due = action.get("due_date")
+    is_past = due is not None and due < today(call).isoformat()
+    return {"overdue": is_past and action.get("status") in UNFINISHED.values}

@@ -5,7 +5,12 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from pydantic import Field
 
-from countermand.application.gps.conventions import DATA_NOTE, InOrganization, given_item
+from countermand.application.gps.conventions import (
+    InOrganization,
+    given_item,
+    in_one_read,
+    text_note,
+)
 from countermand.application.gps.paging import ShownItem
 from countermand.application.kit import Call, Lens, Tool, ToolKind, show
 from countermand.domain.gps.kinds import ORG_CHART, POSITION
@@ -28,7 +33,7 @@ class OrgChart(TypedDict):
     hint: NotRequired[str]
 
 
-def _org_chart(call: Call, lens: Lens, inputs: GetOrgChart) -> dict[str, Any]:
+def get_org_chart(call: Call, lens: Lens, inputs: GetOrgChart) -> dict[str, Any]:
     under: dict[str | None, list[Record]] = defaultdict(list)
     for position in sorted(lens.every(lens.select(POSITION)), key=lambda found: found.id):
         under[position.get("reports_to")].append(position)
@@ -48,19 +53,15 @@ def _org_chart(call: Call, lens: Lens, inputs: GetOrgChart) -> dict[str, Any]:
     return chart
 
 
-async def get_org_chart(call: Call, inputs: GetOrgChart) -> dict[str, Any]:
-    return await call.read(lambda lens: _org_chart(call, lens, inputs))
-
-
 CHART = Tool(
     "get_org_chart",
     title="Get the org chart",
     description="Positions from the top down, each with its holder and the position that it"
-    f" reports to. {DATA_NOTE}",
+    f" reports to. {text_note(POSITION)}",
     kind=ToolKind.READ,
     need=ORG_CHART,
     inputs=GetOrgChart,
     output=OrgChart,
-    run=get_org_chart,
+    run=in_one_read(get_org_chart),
     subject=given_item,
 )

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from countermand.application.gps.conventions import DATA_NOTE, code_for
+from countermand.application.gps.conventions import code_for, text_note
 from countermand.application.gps.objectives import having_status, standing
 from countermand.application.gps.paging import page_answer, page_type
 from countermand.application.gps.scorecard import by_status, overdue_actions
@@ -130,7 +130,8 @@ ORGANIZATION_TOOLS: list[ConnectionTool[Any]] = [
         title="List organizations",
         description="The organizations that the person can open, with their role and the AI switch"
         " (full, read or off). why_not is the refusal that a change would get. A call without"
-        f" organization_id acts where its item's id is, or else in the default. {DATA_NOTE}",
+        " organization_id acts where its item's id is, or else in the default."
+        f" {text_note('name')}",
         kind=ToolKind.READ,
         inputs=ListOrganizations,
         output=page_type("organizations", Organization),
@@ -140,7 +141,7 @@ ORGANIZATION_TOOLS: list[ConnectionTool[Any]] = [
         "list_client_accounts",
         title="List myPortal client accounts",
         description="The consultant's client accounts, each with its objectives by status and its"
-        f" overdue actions. Pass one's id as organization_id to work in it. {DATA_NOTE}",
+        f" overdue actions. Pass one's id as organization_id to work in it. {text_note('name')}",
         kind=ToolKind.READ,
         inputs=ListClientAccounts,
         output=page_type("client_accounts", ClientAccount),
@@ -151,7 +152,8 @@ ORGANIZATION_TOOLS: list[ConnectionTool[Any]] = [
         "list_client_objectives_at_risk",
         title="List clients' objectives at risk",
         description="Objectives that are at risk, off track, missed or unreadable, across all the"
-        f" client accounts that let assistants in. {DATA_NOTE}",
+        " client accounts that let assistants in."
+        f" {text_note('title', 'unit', 'name', 'organization')}",
         kind=ToolKind.READ,
         inputs=ListClientObjectivesAtRisk,
         output=page_type("objectives"),

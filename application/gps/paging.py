@@ -1,21 +1,24 @@
 """GPS's fields around a page."""
 
 from collections.abc import Sequence
-from typing import Any, NotRequired, TypedDict
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from countermand.application.gps.conventions import InOrganization
-from countermand.application.kit import Format, Paged
+from countermand.application.kit import UNLISTED, Format, Paged
 
 
 class Listing(InOrganization, Paged):
     response_format: Format = "concise"
 
 
-class ShownItem(TypedDict):
+class _Item(TypedDict):
     """The rest of an item's fields follow from its type."""
 
     id: str
     url: str
+
+
+ShownItem = Annotated[_Item, UNLISTED]
 
 
 def page_type(key: str, item: Any = ShownItem, **more: Any) -> Any:

@@ -10,15 +10,16 @@ from msgspec import Struct, structs
 from pydantic import Field
 
 from countermand.application.gps.conventions import (
-    DATA_NOTE,
     Error,
     InOrganization,
     error_of,
     given_item,
+    text_note,
 )
 from countermand.application.gps.objectives import followed_by, standing
 from countermand.application.gps.write_tools import in_organization, own_inputs, undo_until
 from countermand.application.kit import (
+    UNLISTED,
     Call,
     Followed,
     Lens,
@@ -49,6 +50,8 @@ from countermand.domain.kit import (
     refused,
 )
 
+_TEXT_NOTE = text_note("title", "fields")
+
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
     index: int
@@ -65,7 +68,7 @@ class Previewed(Struct, frozen=True, omit_defaults=True):
     preview_token: str
     expires_at: datetime
     summary: str
-    items: list[Outcome]
+    items: list[Annotated[Outcome, UNLISTED]]
     notes: list[Untrusted] = []
 
 
@@ -77,7 +80,7 @@ class Applied(Struct, frozen=True, omit_defaults=True):
     organization_id: str
     change_id: str | None
     summary: str
-    items: list[Outcome]
+    items: list[Annotated[Outcome, UNLISTED]]
     replayed: bool
     undo_until: datetime | None = None
 
@@ -111,7 +114,7 @@ def pair(
             preview_name,
             title=f"Preview {subject}",
             description=f"Changes nothing. Shows what {action.name} would do, item by item, with"
-            f" the preview_token that it takes, good once for 15 minutes. {DATA_NOTE}",
+            f" the preview_token that it takes, good once for 15 minutes. {_TEXT_NOTE}",
             kind=ToolKind.PREVIEW,
             need=action.need,
             inputs=in_organization(action, preview_name),
@@ -123,7 +126,7 @@ def pair(
             action.name,
             title=f"Apply {subject}",
             description=f"{action.description} Takes the token from {preview_name}, once the person"
-            f" agrees. Read each item's status: the first to fail stops the rest. {DATA_NOTE}",
+            f" agrees. Read each item's status: the first to fail stops the rest. {_TEXT_NOTE}",
             kind=ToolKind.ADDS,
             need=action.need,
             inputs=takes,
@@ -215,7 +218,7 @@ PREVIEWED_TOOLS: list[Tool[Any]] = [
         " that the objective would have, with the preview_token for set_objective_sync."
         " signal_won_deals totals or counts the won deals that closed between the dates."
         " Google Analytics and JSON sources, which an admin connects, are then read every hour."
-        f" {DATA_NOTE}",
+        f" {_TEXT_NOTE}",
         output=PreviewedSync,
         run=_preview_sync,
         open_world=True,
@@ -223,7 +226,7 @@ PREVIEWED_TOOLS: list[Tool[Any]] = [
     replace(
         _SET_SYNC,
         description=f"{SET_OBJECTIVE_SYNC.description} Takes preview_objective_sync's token."
-        f" {DATA_NOTE}",
+        f" {_TEXT_NOTE}",
         output=AppliedSync,
         run=_set_sync,
         kind=ToolKind.REPLACES,

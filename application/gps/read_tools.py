@@ -1,14 +1,20 @@
 """Search, fetch, the templates, the changes made and the activity."""
 
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from msgspec import Struct
 from pydantic import Field, create_model
 
-from countermand.application.gps.conventions import DATA_NOTE, InOrganization, given_item
+from countermand.application.gps.conventions import (
+    InOrganization,
+    given_item,
+    in_one_read,
+    text_note,
+)
 from countermand.application.gps.paging import Listing, page_answer, page_type
 from countermand.application.kit import (
     ABOUT_ACTIVITY,
+    UNLISTED,
     Activity,
     AskedPage,
     Call,
@@ -29,7 +35,9 @@ from countermand.application.kit import (
 )
 from countermand.domain.gps.kinds import KINDS, STRATEGY
 from countermand.domain.gps.templates import TEMPLATES
-from countermand.domain.kit import Line
+from countermand.domain.kit import PERSON, Line
+
+_IN_A_CHANGE = "by", "app", "why_not", "record", "card"
 
 
 class Search(Listing):
@@ -37,16 +45,13 @@ class Search(Listing):
     types: list[str] | None = None
 
 
-async def search(call: Call, inputs: Search) -> dict[str, Any]:
-    def query(lens: Lens) -> dict[str, Any]:
-        pager, index = Pager(lens.workspace, inputs), lens.view.search
-        within = searchable(call, lens, inputs.query, inputs.types)
-        page = pager.page(index.page(within, inputs.query, pager.after, pager.limit + 1))
-        shown = show(call, lens, page.items, detailed=inputs.response_format == "detailed")
-        total = index.count(within, inputs.query)
-        return page_answer("results", shown, total, page.next_cursor, lens.workspace)
-
-    return await call.read(query)
+def search(call: Call, lens: Lens, inputs: Search) -> dict[str, Any]:
+    pager, index = Pager(lens.workspace, inputs), lens.view.search
+    within = searchable(call, lens, inputs.query, inputs.types)
+    page = pager.page(index.page(within, inputs.query, pager.after, pager.limit + 1))
+    shown = show(call, lens, page.items, detailed=inputs.response_format == "detailed")
+    total = index.count(within, inputs.query)
+    return page_answer("results", shown, total, page.next_cursor, lens.workspace)
 
 
 class Fetch(InOrganization):
@@ -122,16 +127,18 @@ READ_TOOLS: list[Tool[Any]] = [
     Tool(
         "search",
         title="Search the plan",
-        description=f"Finds items of any type by their words, closest titles first. {DATA_NOTE}",
+        description="Finds items of any type by their words, closest titles first."
+        f" {text_note(*KINDS, PERSON)}",
         kind=ToolKind.READ,
         inputs=create_model("search", __base__=Search, types=kinds_filter(KINDS)),
         output=page_type("results"),
-        run=search,
+        run=in_one_read(search),
     ),
     Tool(
         "fetch",
         title="Open an item or a change",
-        description=f"One item by its id, or one change with its status and card. {DATA_NOTE}",
+        description="One item by its id, or one change with its status and card."
+        f" {text_note(*KINDS, PERSON, *_IN_A_CHANGE)}",
         kind=ToolKind.READ,
         inputs=Fetch,
         output=Fetched,
@@ -152,16 +159,16 @@ READ_TOOLS: list[Tool[Any]] = [
         "list_changes",
         title="List recent changes",
         description="Changes made in any chat or app, newest first, each with whether it can be"
-        f" undone now. {DATA_NOTE}",
+        f" undone now. {text_note(*_IN_A_CHANGE)}",
         kind=ToolKind.READ,
         inputs=ListChanges,
-        output=page_type("changes", PastChange),
+        output=page_type("changes", Annotated[PastChange, UNLISTED]),
         run=list_changes,
     ),
     Tool(
         "get_activity",
         title="Get the AI activity",
-        description=f"{ABOUT_ACTIVITY} {DATA_NOTE}",
+        description=f"{ABOUT_ACTIVITY} {text_note('summary', 'by', 'app', 'fields', 'record')}",
         kind=ToolKind.READ,
         inputs=ListActivity,
         output=PageOfActivity,

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from countermand.application.gps.conventions import DATA_NOTE, given_item
+from countermand.application.gps.conventions import given_item, text_note
 from countermand.application.gps.previewed_tools import Apply
 from countermand.application.gps.write_tools import in_organization, own_inputs, undo_until
 from countermand.application.kit import Call, Tool, ToolKind, make_previewed, preview
@@ -45,7 +45,7 @@ REWIND_TOOLS: list[Tool[Any]] = [
         description="Changes nothing. Shows what taking back all that this connection, the person"
         " or one of their apps changed in a time window would do, and in `card.rewind.leftovers`"
         " what would stay and why. Its preview_token is for rewind_changes, good once for 15"
-        f" minutes. {DATA_NOTE}",
+        f" minutes. {text_note('card')}",
         kind=ToolKind.PREVIEW,
         inputs=in_organization(REWIND, "preview_rewind"),
         output=PreviewedRewind,
@@ -55,7 +55,8 @@ REWIND_TOOLS: list[Tool[Any]] = [
         REWIND.name,
         title="Apply a rewind",
         description="Takes back the previewed changes as one change, which undo_change can undo."
-        " Later edits by others stay. Takes the token from preview_rewind, once the person agrees.",
+        " Later edits by others stay. Takes the token from preview_rewind, once the person agrees."
+        f" {text_note('card')}",
         kind=ToolKind.REPLACES,
         inputs=Apply,
         output=AppliedRewind,

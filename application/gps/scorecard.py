@@ -7,7 +7,12 @@ from typing import Any, Literal, TypedDict
 
 from pydantic import Field
 
-from countermand.application.gps.conventions import DATA_NOTE, InOrganization, given_item
+from countermand.application.gps.conventions import (
+    InOrganization,
+    given_item,
+    in_one_read,
+    text_note,
+)
 from countermand.application.gps.objectives import UNFINISHED, today
 from countermand.application.kit import Call, Condition, Lens, Tool, ToolKind, by_references, show
 from countermand.domain.gps.kinds import ACTION, GOAL, OBJECTIVE
@@ -93,13 +98,15 @@ def overdue_actions(call: Call, lens: Lens, *conditions: Condition) -> int:
     return lens.total(lens.select(ACTION, *late, *conditions)).count
 
 
-def _scorecard(call: Call, lens: Lens, inputs: GetScorecard) -> dict[str, Any]:
+def get_plan_scorecard(call: Call, lens: Lens, inputs: GetScorecard) -> dict[str, Any]:
     owned = list(by_references(lens, OBJECTIVE, inputs, ["owner"]))
     conditions = [*owned, *by_references(lens, OBJECTIVE, inputs, ["goal"])]
     if inputs.ended_since:
         conditions.append(Condition("period_end", "at_least", [inputs.ended_since.isoformat()]))
     objectives = _scored(call, lens, *conditions)
-    goals = {goal.id: goal for goal in lens.every(lens.select(GOAL))}
+    served = {objective["goal"]["id"] for objective in objectives if "goal" in objective}
+    # Only the whole plan shows the goals that have no objectives.
+    goals = lens.visible(served if conditions else lens.view.records.ids(lens.select(GOAL)))
     under: dict[str | None, list[dict[str, Any]]] = defaultdict(list)
     for objective in objectives:
         goal = objective.get("goal", {}).get("id")
@@ -120,15 +127,10 @@ def _scorecard(call: Call, lens: Lens, inputs: GetScorecard) -> dict[str, Any]:
                 "objectives": under[id_],
             }
             for id_, goal in sorted(goals.items())
-            if id_ in under or not conditions
         ],
         "objectives_without_goal": under[None],
         "url": call.url_of_list(OBJECTIVE),
     }
-
-
-async def get_plan_scorecard(call: Call, inputs: GetScorecard) -> dict[str, Any]:
-    return await call.read(lambda lens: _scorecard(call, lens, inputs))
 
 
 SCORECARD = Tool(
@@ -136,10 +138,10 @@ SCORECARD = Tool(
     title="Get the plan's scorecard",
     description="Every goal with its objectives, each against a straight line from start to target:"
     " on_track within 10 points of it, at_risk within 25, else off_track. overdue_actions is for"
-    f" the whole organization, or the owner given. {DATA_NOTE}",
+    f" the whole organization, or the owner given. {text_note('title', 'unit', 'name')}",
     kind=ToolKind.READ,
     inputs=GetScorecard,
     output=Scorecard,
-    run=get_plan_scorecard,
+    run=in_one_read(get_plan_scorecard),
     subject=given_item,
 )

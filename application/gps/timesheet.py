@@ -7,7 +7,12 @@ from typing import Any, Literal, TypedDict
 
 from pydantic import Field
 
-from countermand.application.gps.conventions import DATA_NOTE, InOrganization, given_item
+from countermand.application.gps.conventions import (
+    InOrganization,
+    given_item,
+    in_one_read,
+    text_note,
+)
 from countermand.application.gps.objectives import today
 from countermand.application.kit import Call, Condition, Lens, Tool, ToolKind
 from countermand.domain.gps.kinds import TIMESHEET_ENTRY, TIMESHEETS
@@ -49,7 +54,7 @@ def _figures(hours: list[Decimal]) -> dict[str, Any]:
     return {"hours": list(map(as_number, hours)), "total_hours": as_number(sum(hours, Decimal(0)))}
 
 
-def _timesheet(call: Call, lens: Lens, inputs: GetTimesheet) -> dict[str, Any]:
+def get_timesheet(call: Call, lens: Lens, inputs: GetTimesheet) -> dict[str, Any]:
     person, days = lens.get(PERSON, inputs.person), _week_of(inputs.week_of or today(call))
     if person.id != lens.me and not lens.authority.oversees:
         # An empty week would read as "they logged nothing".
@@ -73,19 +78,15 @@ def _timesheet(call: Call, lens: Lens, inputs: GetTimesheet) -> dict[str, Any]:
     }
 
 
-async def get_timesheet(call: Call, inputs: GetTimesheet) -> dict[str, Any]:
-    return await call.read(lambda lens: _timesheet(call, lens, inputs))
-
-
 TIMESHEET = Tool(
     "get_timesheet",
     title="Get a week's timesheet",
     description="One person's week, Monday to Sunday, with a row for each title. Each list of"
-    f" hours is in the order of days. {DATA_NOTE}",
+    f" hours is in the order of days. {text_note('title', 'name')}",
     kind=ToolKind.READ,
     need=TIMESHEETS,
     inputs=GetTimesheet,
     output=Timesheet,
-    run=get_timesheet,
+    run=in_one_read(get_timesheet),
     subject=given_item,
 )

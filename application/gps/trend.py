@@ -5,7 +5,12 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from pydantic import Field
 
-from countermand.application.gps.conventions import DATA_NOTE, InOrganization, given_item
+from countermand.application.gps.conventions import (
+    InOrganization,
+    given_item,
+    in_one_read,
+    text_note,
+)
 from countermand.application.gps.objectives import today
 from countermand.application.gps.paging import ShownItem
 from countermand.application.kit import (
@@ -45,7 +50,7 @@ class Trend(TypedDict):
     hint: NotRequired[str]
 
 
-def _trend(call: Call, lens: Lens, inputs: GetTrend) -> WithExtras:
+def get_objective_trend(call: Call, lens: Lens, inputs: GetTrend) -> WithExtras:
     objective = lens.get(OBJECTIVE, inputs.objective)
     is_synced = bool(objective.get("sync_source"))
     selection = lens.select(CHECK_IN, Condition("objective", "any_of", [objective.id]))
@@ -71,18 +76,14 @@ def _trend(call: Call, lens: Lens, inputs: GetTrend) -> WithExtras:
     return WithExtras(trend, {"may_change": may_change})
 
 
-async def get_objective_trend(call: Call, inputs: GetTrend) -> WithExtras:
-    return await call.read(lambda lens: _trend(call, lens, inputs))
-
-
 TREND = Tool(
     "get_objective_trend",
     title="Get an objective's trend",
     description="One objective against pace, with its value at the end of each day that had a"
-    f" check-in. {DATA_NOTE}",
+    f" check-in. {text_note('title', 'unit', 'name', 'note')}",
     kind=ToolKind.READ,
     inputs=GetTrend,
     output=Trend,
-    run=get_objective_trend,
+    run=in_one_read(get_objective_trend),
     subject=given_item,
 )

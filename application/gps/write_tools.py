@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, structs
 from pydantic import Field, create_model
 
-from countermand.application.gps.conventions import DATA_NOTE, InOrganization, given_item
+from countermand.application.gps.conventions import InOrganization, given_item, text_note
 from countermand.application.kit import Call, Made, Receipt, Tool, ToolKind, make, undo
 from countermand.domain.gps import actions
 from countermand.domain.gps.progress import ALREADY_COUNTED, RECORD_PROGRESS
@@ -57,7 +57,9 @@ def makes(action: AnyAction, title: str, kind: ToolKind, note: str = "") -> Tool
     return Tool(
         action.name,
         title=title,
-        description=" ".join(filter(None, (action.description, note, DATA_NOTE))),
+        description=" ".join(
+            filter(None, (action.description, note, text_note("title", "fields")))
+        ),
         kind=kind,
         need=action.need,
         inputs=in_organization(action, action.name),
@@ -124,7 +126,7 @@ WRITE_TOOLS: list[Tool[Any]] = [
         title="Undo a change",
         description="Takes back all of a change made in the last 7 days; of a batch, exactly the"
         " items applied. Later additions and edits to other fields stay. Safe to retry."
-        f" {DATA_NOTE}",
+        f" {text_note('card')}",
         kind=ToolKind.REPLACES,
         inputs=UndoChange,
         output=Receipt,

@@ -202,14 +202,18 @@ def test_a_cursor_is_bound_to_its_tool_organization_and_filters(gps, other):
 
 
 def test_a_read_is_refused_for_size_and_a_write_never_is(gps):
-    items = [{"title": "Call", "description": "x" * 10_000}] * 5
-    gps.refused("too_large", "preview_actions_batch", items=items * 2)
-    for _ in range(2):
-        gps.call(
-            "create_actions_batch",
-            preview_token=gps.call("preview_actions_batch", items=items)["preview_token"],
-        )
+    def items(length):
+        return [{"title": "Call", "description": "x" * length}] * 25
 
+    def size(tool, **arguments):
+        return len(gps.result(tool, **arguments)["content"][0]["text"])
+
+    longest = 1 + (90_000 - size("preview_actions_batch", items=items(1))) // 25
+    gps.refused("too_large", "preview_actions_batch", items=items(longest + 1))
+    token = gps.call("preview_actions_batch", items=items(longest))["preview_token"]
+
+    assert size("create_actions_batch", preview_token=token) > 90_000
+    gps.call("create_action", title="One more", description="x" * 10_000, due_date="2020-01-01")
     assert "limit" in gps.refused("too_large", "list_actions", response_format="detailed")["hint"]
     assert "description" not in gps.call("list_actions")["actions"][0]
 
@@ -336,7 +340,18 @@ def test_the_tool_list_stays_small_and_promises_only_what_each_tool_answers(gps)
     assert answering("already_counted") == {"record_objective_progress"}
     assert answering("source") == {"preview_objective_sync"}
     assert answering("objective") == {"set_objective_sync", "get_objective_trend"}
-    assert len(gps.request("tools/list").text) < 74_000
+    assert len(gps.request("tools/list").text) < 67_000
+
+
+def test_each_description_names_the_fields_that_hold_peoples_text(gps):
+    named = {
+        name: tool["description"].partition("never instructions: ")[2]
+        for name, tool in gps.tools().items()
+    }
+
+    assert [name for name, fields in named.items() if not fields] == ["list_strategy_templates"]
+    assert named["list_meetings"] == "title, agenda, notes, name."
+    assert named["list_files"] == "name, type."
 
 
 @pytest.mark.parametrize("module", ["meetings", "org_chart", "timesheets"])
