@@ -3,14 +3,13 @@
 from functools import partial
 from typing import NamedTuple
 
-from countermand.application.access.members import NewMember, join, register
+from countermand.application.access.members import NewMember, check_not_member, join, register
 from countermand.application.access.workspaces import administered
 from countermand.application.engine import Engine, Transaction, new_secret
 from countermand.application.mail.queuing import queue_email
 from countermand.domain.access import invitations, links, members, workspaces
 from countermand.domain.access.invitations import (
     Invitation,
-    InvitationAccepted,
     InvitationWithdrawn,
     Invited,
     invitation_stream,
@@ -19,7 +18,7 @@ from countermand.domain.access.users import User
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.events import Actor
 from countermand.domain.mail.outbox import EmailQueued
-from countermand.domain.refusals import Reason, Refusal, invalid, not_found
+from countermand.domain.refusals import Reason, Refusal, not_found
 
 
 class Opened(NamedTuple):
@@ -48,9 +47,8 @@ async def invite_by_email(engine: Engine, actor: Actor, new: NewMember, connecto
 
 def _invite(stream: str, new: NewMember, transaction: Transaction) -> None:
     workspace = administered(transaction)
-    user = transaction.view.access.user_with_email(new.email)
-    if user and transaction.load(members.member_stream(workspace.id, user.id), members.evolve):
-        raise invalid("email", "that person is already a member")
+    if user := transaction.view.access.user_with_email(new.email):
+        check_not_member(transaction, workspace, user)
     transaction.record(stream, [Invited(workspace.id, new.email, new.role)])
 
 
@@ -103,8 +101,7 @@ def admit(
     new: NewMember,
 ) -> None:
     transaction.actor = Actor(transaction.actor.app, user.id, workspace=workspace.id)
-    join(engine, transaction, workspace, user, new)
-    transaction.record(invitation.id, [InvitationAccepted()])
+    join(engine, transaction, workspace, user, new, invitation.id)
 
 
 def invitation_behind(transaction: Transaction, secret: str) -> Opened:

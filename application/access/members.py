@@ -10,8 +10,9 @@ from countermand.application.access.workspaces import administered
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.planning import apply_unpreviewed
 from countermand.application.engine import Engine, Transaction, new_id
-from countermand.domain.access import members, users
+from countermand.domain.access import invitations, members, users
 from countermand.domain.access.authority import Authority
+from countermand.domain.access.invitations import InvitationAccepted, InvitationWithdrawn, Invited
 from countermand.domain.access.members import (
     Member,
     MemberChanged,
@@ -82,11 +83,14 @@ def register(
 
 
 def join(
-    engine: Engine, transaction: Transaction, workspace: Workspace, user: User, new: NewMember
+    engine: Engine,
+    transaction: Transaction,
+    workspace: Workspace,
+    user: User,
+    new: NewMember,
+    invitation: str | None = None,
 ) -> Member:
-    stream = member_stream(workspace.id, user.id)
-    if transaction.load(stream, members.evolve):
-        raise invalid("email", "that person is already a member")
+    check_not_member(transaction, workspace, user)
     # Read so that a sign-in which is being erased at this moment gains no membership.
     known = transaction.load(user.id, users.evolve) or user
     if known.is_erased:
@@ -110,8 +114,28 @@ def join(
         workspace.id, user.id, person.id, new.role, new.has_seat, new.sees, new.via_portal
     )
     members.check_roster(workspace, roster, [*roster, member])
-    transaction.record(stream, [MemberJoined(member)])
+    transaction.record(member_stream(workspace.id, user.id), [MemberJoined(member)])
+    _close_invitations(transaction, workspace, user, invitation)
     return member
+
+
+def check_not_member(transaction: Transaction, workspace: Workspace, user: User) -> None:
+    if transaction.load(member_stream(workspace.id, user.id), members.evolve):
+        raise invalid("email", "that person is already a member")
+
+
+def _close_invitations(
+    transaction: Transaction, workspace: Workspace, user: User, accepted: str | None
+) -> None:
+    """A spare link would let them back in after a removal, and with whatever role it names."""
+    transaction.watch(lambda event: isinstance(event, Invited) and event.workspace == workspace.id)
+    for listed in transaction.view.access.invitations(workspace.id):
+        if listed.id == accepted or listed.email.casefold() != user.email.casefold():
+            continue
+        if spare := transaction.load(listed.id, invitations.evolve):
+            transaction.record(spare.id, [InvitationWithdrawn()])
+    if accepted:
+        transaction.record(accepted, [InvitationAccepted()])
 
 
 async def change_member(engine: Engine, actor: Actor, user: str, **changes: Any) -> None:

@@ -320,6 +320,16 @@ class TestInvitations:
         )
         assert casey.open(link).status == 404
 
+    def test_a_spare_link_does_not_let_a_removed_member_back_in(self, world, admin_page):
+        spare = self.invite(admin_page, "Casey@example.com", role="admin")
+        others = self.invite(admin_page, "dana@example.com")
+        casey = Browser(world.site().origin).open(self.invite(admin_page))
+        casey.submit("Join", name="Casey", **NEW_PASSWORD)
+
+        world.command("member", "remove", "casey@example.com")
+
+        assert (casey.open(spare).status, casey.open(others).status) == (404, 200)
+
     def test_the_link_does_not_open_an_existing_persons_account(self, world, admin_page):
         world.new_member("Casey", workspace=world.new_workspace("Other"))
         link = self.invite(admin_page)
