@@ -4,8 +4,8 @@ Nothing is stored until the person approves. The request travels in the address 
 and is checked afresh at each, so a stranger cannot write to the log by starting one.
 """
 
+import hmac
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
 from countermand.adapters.oauth.limits import Limited, OAuthLimits
@@ -24,8 +24,6 @@ from countermand.domain.access.connections import Consent
 from countermand.domain.access.oauth_errors import OAuthError
 from countermand.domain.refusals import Reason, Refusal, invalid
 
-_CLOCK_SKEW = timedelta(minutes=1)
-
 
 async def authorize(visit: Visit) -> AnyResponse:
     try:
@@ -37,7 +35,7 @@ async def authorize(visit: Visit) -> AnyResponse:
         _request(visit, callback)
     except OAuthError as error:
         return _send_error(visit, callback, error)
-    started = int(visit.engine.clock().timestamp())
+    started = await _signed(visit, str(int(visit.engine.clock().timestamp())))
     return visit.redirect(f"/oauth/consent?started={started}&{visit.address.partition('?')[2]}")
 
 
@@ -102,15 +100,26 @@ def _request(visit: Visit, callback: Callback) -> AuthorizationRequest:
 
 
 async def _open_request(visit: Visit) -> AuthorizationRequest:
-    try:
-        started = datetime.fromtimestamp(int(visit.query.all("started")[0]), UTC)
-        is_open = -_CLOCK_SKEW <= visit.engine.clock() - started < CONSENT_LIFETIME
-    except (IndexError, ValueError, OverflowError, OSError):
-        is_open = False
-    if not is_open:
-        hint = "Go back to the app and connect again."
+    signed = next(iter(visit.query.all("started")), "")
+    started, hint = signed.partition(".")[0], "Go back to the app and connect again."
+    if not hmac.compare_digest(signed.encode(), (await _signed(visit, started)).encode()):
+        raise Refusal(
+            Reason.INVALID_INPUT, "This request's address is incomplete or altered.", hint
+        )
+    if visit.engine.clock().timestamp() >= int(started) + CONSENT_LIFETIME.total_seconds():
         raise Refusal(Reason.INVALID_INPUT, "This request is more than 10 minutes old.", hint)
     return _request(visit, await _callback(visit))
+
+
+async def _signed(visit: Visit, started: str) -> str:
+    """The start time with a signature that ties it to this request.
+
+    The key is the log's first link, which is salted and which every node has. So people can still
+    connect through a node that lacks the secret keys.
+    """
+    key = await visit.services.system.store.read_log(lambda log: log.link_at(1))
+    request = [started, *map(visit.query.get, ("client_id", "code_challenge"))]
+    return f"{started}.{hmac.digest(key.encode(), repr(request).encode(), 'sha256').hex()}"
 
 
 def _send_error(visit: Visit, callback: Callback, error: OAuthError) -> AnyResponse:

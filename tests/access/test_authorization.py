@@ -149,6 +149,12 @@ def test_a_person_has_ten_minutes_to_sign_in_and_approve(world):
 
     assert "more than 10 minutes old" in late.submit("Approve").text
     assert late.left_for is None
+    old, fresh = (
+        query_of(str(b.response.url))["started"] for b in (late, App(world).consent_screen())
+    )
+    address = str(late.response.url)
+    for started in (f"{fresh.partition('.')[0]}.{old.partition('.')[2]}", fresh, "", "é"):
+        assert "incomplete or altered" in late.open(address.replace(old, started)).text
 
 
 @pytest.mark.parametrize(
@@ -185,11 +191,13 @@ def test_the_consent_page_does_not_limit_where_its_form_may_lead(world):
     assert "frame-ancestors 'none'" in policy
 
 
-def test_a_refused_consent_form_keeps_the_workspace_and_the_access_chosen(world):
+def test_a_refused_consent_form_keeps_what_was_chosen(world):
     other = world.new_workspace("Other")
     world.new_member("Avery", workspace=other)
     app = App(world)
-    screen = app.consent_screen().submit("Approve", workspace=other.id, access="write", area=[])
+    screen = app.consent_screen().submit("Approve", workspace="gone", area="accounts")
+    assert [box["value"] for box in screen.page.select("[name=area][checked]")] == ["accounts"]
+    screen.submit("Approve", workspace=other.id, access="write", area=[])
 
     tokens = app.redeem(query_of(screen.submit("Approve").left_for)["code"]).json()
 
