@@ -84,10 +84,10 @@ def _found(call: Call, lens: Lens, kind: Kind, inputs: Browse) -> dict[str, Any]
     else:
         listed = listed_page(call, lens, selection, inputs, "shown")
         shown, cursor, total = listed["shown"], listed["next_cursor"], lens.total(selection).count
-    rows = [(one, showing.fields(kind, one)) for one in shown]
+    cells = showing.with_links(lens, [showing.fields(kind, one) for one in shown])
     return {
-        "rows": rows,
-        "columns": _columns(kind, [cells for _, cells in rows], inputs.sort_by),
+        "rows": list(zip(shown, cells, strict=True)),
+        "columns": _columns(kind, cells, inputs.sort_by),
         "sortable": () if inputs.q else _sortable(lens, kind),
         "total": total,
         "next_cursor": cursor,
@@ -112,9 +112,7 @@ def _columns(kind: Kind, rows: Sequence[Mapping[str, Any]], sorted_by: str) -> d
     Each comes with the class of its cells.
     """
     cells = [(name, value) for row in rows for name, value in row.items()]
-    left_out = {
-        name for name, value in cells if showing.is_block(value) or showing.is_bare_id(value)
-    }
+    left_out = {name for name, value in cells if showing.is_block(value)}
     held = dict.fromkeys(name for name, _ in cells if name not in left_out)
     samples = {name: value for name, value in cells if value is not None}
     declared = [

@@ -47,7 +47,7 @@ async def record_page(visit: Visit) -> AnyResponse:
         made, is_archived = visit.query.get("change"), bool(record.get(ARCHIVED.name))
         return {
             "record": record,
-            "fields": dict(_with_links(lens, fields)),
+            "fields": showing.with_links(lens, [fields])[0],
             "customs": list(_customs(desk, lens, kind, record)),
             "related": list(_related(desk, lens, record)),
             "history": history,
@@ -61,17 +61,6 @@ async def record_page(visit: Visit) -> AnyResponse:
     done = _DONE.get(visit.query.get("done") or "")
     found = await call.read(query)
     return desk.page("record", kind, done=done, is_first_page=not paging.cursor, **found)
-
-
-def _with_links(lens: Lens, fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """An answer gives some records by id alone, such as a deal's pipeline."""
-    for name, value in fields.items():
-        if showing.is_bare_id(value):
-            target = lens.visible([value]).get(value)
-            named = {"name": fence(target.name)} if target else {}
-            yield name.removesuffix("_id"), {"id": value, **named}
-        else:
-            yield name, value
 
 
 def _customs(desk: Desk, lens: Lens, kind: Kind, record: Record) -> Iterator[tuple[str, Any]]:

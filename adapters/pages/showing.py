@@ -6,8 +6,10 @@ from decimal import Decimal
 from typing import Any
 
 from countermand.application.changes.forms.controls import label_of
+from countermand.application.changes.lens import Lens
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.records import is_id
+from countermand.domain.text import fence
 
 _MONEY = re.compile(r"(-?\d+\.\d{2,4})( [A-Z]{3})?")
 _PERCENT = "_percent"
@@ -41,6 +43,19 @@ def fields(kind: Kind, shown: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in values.items()
         if name not in left_out
     }
+
+
+def with_links(lens: Lens, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """An answer gives some records by id alone, such as a deal's pipeline."""
+    seen = lens.visible({value for row in rows for value in row.values() if is_bare_id(value)})
+
+    def cell(name: str, value: Any) -> tuple[str, Any]:
+        if not is_bare_id(value):
+            return name, value
+        named = {"name": fence(seen[value].name)} if value in seen else {}
+        return name.removesuffix("_id"), {"id": value, **named}
+
+    return [dict(cell(name, value) for name, value in row.items()) for row in rows]
 
 
 def is_bare_id(value: object) -> bool:

@@ -17,6 +17,11 @@ def test_a_list_is_sorted_searched_and_paged(world, assistant, monkeypatch):
     assert (link(browser, "Next page"), "10,000.00 USD" in browser.text) == (None, True)
     assert names(follow(browser, "Amount")) == ["Cafe two", "Café one"]
 
+    assistant.change("create_pipeline", name="Alpha", stages=["Lead"])
+    assistant.change("update_deal", deal="Cafe three", pipeline="Alpha", stage="Lead")
+    table = rows(follow(browser.open("/lists/deal"), "Pipeline").page.table)
+    assert [row[table[0].index("Pipeline")] for row in table[1:]] == ["Alpha", "Sales"]
+
     first = names(browser.open("/lists/deal?q=CAFE"))
     assert "3 deals found" in browser.text
     assert sorted(first + names(follow(browser, "Next page"))) == [
