@@ -1,10 +1,7 @@
 """AI activity: the audit trail with its filters and its chart, an undo, and its export."""
 
-from collections.abc import Mapping
-from datetime import datetime
 from functools import partial
 from typing import Any
-from urllib.parse import urlencode
 
 from countermand.adapters.pages import rewinding, showing
 from countermand.adapters.pages.desk import Desk, every_desk, named_desk
@@ -64,9 +61,9 @@ async def activity_page(visit: Visit, refusal: Refusal | None = None) -> AnyResp
         choices=await choices(call, wanted),
         outcomes=OUTCOMES,
         found=found,
-        url=partial(_url, PATH, desk, given),
-        url_of_desk=lambda other: _url(PATH, other, {}),
-        export_url=_url(EXPORT_PATH, desk, given),
+        url=partial(desk.settings_url, PATH, **given),
+        url_of_desk=lambda other: other.settings_url(PATH),
+        export_url=desk.settings_url(EXPORT_PATH, **given),
         is_first_page=not cursor,
         is_undone=visit.query.get("done") == "undone" and not refusal,
     )
@@ -81,7 +78,7 @@ async def undo(visit: Visit) -> AnyResponse:
             refusal.reason, f"Nothing was undone. {refusal.detail or refusal.message}", ""
         )
         return await activity_page(visit, why)
-    return visit.redirect(_url(PATH, desk, _given(visit), done="undone"))
+    return visit.redirect(desk.settings_url(PATH, **_given(visit), done="undone"))
 
 
 async def export(visit: Visit) -> AnyResponse:
@@ -139,15 +136,5 @@ def _rewind_url(desk: Desk, wanted: ActivityFilter) -> str | None:
     authority = desk.call.authority
     is_own = wanted.user == wanted.viewer
     if any(who.values()) and authority.allows(Need(writes=True, admin=not is_own)):
-        return _url(rewinding.PATH, desk, who, since=wanted.since, until=wanted.until)
+        return desk.settings_url(rewinding.PATH, **who, since=wanted.since, until=wanted.until)
     return None
-
-
-def _url(path: str, desk: Desk, given: Mapping[str, Any], **changed: Any) -> str:
-    query = {
-        name: f"{value:%Y-%m-%dT%H:%M:%S}" if isinstance(value, datetime) else value
-        for name, value in {**given, **changed}.items()
-        if value
-    }
-    place = {"workspace": desk.workspace.id, "connector": desk.call.connector.name}
-    return f"{path}?{urlencode(place | query)}"

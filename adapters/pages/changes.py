@@ -2,15 +2,14 @@
 
 from functools import partial
 
-from countermand.adapters.pages.desk import Desk, desk_of_record, desks_of
+from countermand.adapters.pages.desk import Desk, desk_of_record, desks_of, missing_change
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access.workspaces import workspace_of
 from countermand.application.changes import direct, undoing
 from countermand.application.changes.forms.actions import archive_action
-from countermand.application.changes.history import past_change
 from countermand.domain.changes.records import kind_of
-from countermand.domain.refusals import Reason, Refusal, not_found
+from countermand.domain.refusals import Refusal, not_found
 
 PATH = "/changes/{change:str}"
 ARCHIVE_PATH = "/records/{record:str}/archive"
@@ -18,13 +17,7 @@ ARCHIVE_PATH = "/records/{record:str}/archive"
 
 async def change_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
     desk, change_id = await _desk_of_change(visit)
-    call = desk.call
-    try:
-        change = await call.read(
-            lambda lens: past_change(call, lens.view, change_id, detailed=True)
-        )
-    except Refusal as why:
-        raise _missing() if why.reason is Reason.NOT_FOUND else why from None
+    call, change = desk.call, await desk.change(change_id, detailed=True)
     shown = change.card.changes if change.card else []
     openable = await call.read(lambda lens: lens.visible([one.id for one in shown]))
     kind = call.engine.kinds[kind_of(shown[0].id)] if shown else call.connector.kinds[0]
@@ -58,9 +51,4 @@ async def _desk_of_change(visit: Visit) -> tuple[Desk, str]:
     for desk in desks:
         if desk.workspace.id == home:
             return desk, change_id
-    raise _missing()
-
-
-def _missing() -> Refusal:
-    """The engine's own hint names a tool, which is no help on a page."""
-    return not_found("change", "Those that you may see are under Settings, in AI activity.")
+    raise missing_change()

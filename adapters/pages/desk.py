@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from typing import Any
 from urllib.parse import urlencode
@@ -13,6 +14,7 @@ from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access.workspaces import workspace_of
 from countermand.application.changes.forms.actions import create_action
+from countermand.application.changes.history import PastChange, past_change
 from countermand.application.changes.lens import Lens
 from countermand.application.connector import Call, Connector
 from countermand.domain.access.authority import Authority
@@ -20,7 +22,7 @@ from countermand.domain.access.needs import Module, Need
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.records import Record, is_id, kind_of
-from countermand.domain.refusals import Refusal, not_found
+from countermand.domain.refusals import Reason, Refusal, not_found
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,20 @@ class Desk:
         """If they can make one."""
         query = urlencode({"workspace": self.workspace.id})
         return f"/lists/{kind.name}/new?{query}" if create_action(self.call, kind) else None
+
+    def settings_url(self, path: str, **query: object) -> str:
+        """Those pages serve every connector, so the address names this one."""
+        place = {"workspace": self.workspace.id, "connector": self.call.connector.name}
+        given = {n: v.isoformat() if isinstance(v, datetime) else v for n, v in query.items() if v}
+        return f"{path}?{urlencode(place | given)}"
+
+    async def change(self, change_id: str, *, detailed: bool) -> PastChange:
+        try:
+            return await self.call.read(
+                lambda lens: past_change(self.call, lens.view, change_id, detailed=detailed)
+            )
+        except Refusal as why:
+            raise missing_change() if why.reason is Reason.NOT_FOUND else why from None
 
     def page(self, template: str, kind: Kind, **context: Any) -> AnyResponse:
         return self.visit.page(template, desk=self, kind=kind, showing=showing, **context)
@@ -114,6 +130,11 @@ def named_desk(visit: Visit, desks: Sequence[Desk]) -> Desk:
         if workspace in (None, desk.workspace.id) and connector in (None, desk.call.connector.name):
             return desk
     raise not_found("workspace", "Choose one of yours.")
+
+
+def missing_change() -> Refusal:
+    """The engine's own hint names a tool, which is no help on a page."""
+    return not_found("change", "Those that you may see are under Settings, in AI activity.")
 
 
 def _missing() -> Refusal:

@@ -19,18 +19,14 @@ MAX_SHOWN = 50
 # Every workspace pays: a search reads the whole log, and an erasure rebuilds all read models.
 SEARCHES_AN_HOUR = 60
 ERASURES_AN_HOUR = 10
-_REFRESH_SECONDS = 2
 
 
 async def erase_page(visit: Visit) -> AnyResponse:
     workspace, _ = administered(visit)
     if not visit.query.get("done"):
         return _page(visit, workspace, given={"id": visit.query.get("id")})
-    is_sweeping = await visit.engine.store.read(lambda view: owed_sweep(view.log))
-    response = _page(visit, workspace, state="sweeping" if is_sweeping else "done")
-    if is_sweeping:
-        response.set_header("refresh", str(_REFRESH_SECONDS))
-    return response
+    sweep = await visit.engine.store.read(lambda view: owed_sweep(view.log))
+    return _page(visit, workspace, state="sweeping" if sweep else "done", reloads=bool(sweep))
 
 
 async def preview_or_erase(visit: Visit) -> AnyResponse:
@@ -42,7 +38,7 @@ async def preview_or_erase(visit: Visit) -> AnyResponse:
         terms = {name: _lines(given[name]) for name in ("also", "keep")}
         request = Request.parse(given | terms)
         is_confirmed = form.get("action") == "erase"
-        await _charge(visit, workspace, is_confirmed=is_confirmed)
+        await visit.charge(_charge(workspace, is_confirmed=is_confirmed))
         if is_confirmed:
             await erasing.erase(visit.engine, actor, request, form.get("scope") or "")
             return visit.redirect(PATH, workspace=workspace.id, done="erased")
@@ -53,11 +49,10 @@ async def preview_or_erase(visit: Visit) -> AnyResponse:
     return _page(visit, workspace, given=given, state="preview", erasure=shown, **listed)
 
 
-async def _charge(visit: Visit, workspace: Workspace, *, is_confirmed: bool) -> None:
-    searches = Charge(f"erasure search {workspace.id}", SEARCHES_AN_HOUR, HOUR, "erasure previews")
-    erasures = Charge(f"erasure {workspace.id}", ERASURES_AN_HOUR, HOUR, "erasures")
-    if exceeded := await visit.services.limiter.take([erasures if is_confirmed else searches]):
-        raise exceeded.as_refusal()
+def _charge(workspace: Workspace, *, is_confirmed: bool) -> Charge:
+    if is_confirmed:
+        return Charge(f"erasure {workspace.id}", ERASURES_AN_HOUR, HOUR, "erasures")
+    return Charge(f"erasure search {workspace.id}", SEARCHES_AN_HOUR, HOUR, "erasure previews")
 
 
 def _lines(text: str | None) -> list[str]:

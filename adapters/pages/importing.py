@@ -5,16 +5,14 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from countermand.adapters.pages.desk import desk_in
+from countermand.adapters.pages.desk import Desk, desk_in
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.forms import MAX_BODY_BYTES
 from countermand.adapters.web.replies import AnyResponse
 from countermand.adapters.web.uploads import MAX_PACKED_BYTES, MAX_UPLOAD_BYTES, Upload
 from countermand.application.changes import applying, undoing
-from countermand.application.changes.history import past_change
 from countermand.application.connector import Call
 from countermand.domain.access.needs import Need
-from countermand.domain.access.workspaces import Workspace
 from countermand.domain.changes.importing.columns import CUSTOM, SKIP, map_columns
 from countermand.domain.changes.importing.files import Reading, read_file
 from countermand.domain.changes.importing.importer import Importer
@@ -26,7 +24,6 @@ from countermand.domain.text import shorten
 PATH = "/import"
 CHANGE_PATH = "/import/change"
 MAX_FORM_BYTES = MAX_PACKED_BYTES + 2 * MAX_BODY_BYTES
-_REFRESH_SECONDS = 2
 _OPTIONS = ("dates", "decimal", "currency", "separator", "encoding", "sheet")
 # Refusals name the command's options, and this page has a control for each.
 _OPTION = re.compile(rf"--({'|'.join(_OPTIONS)}|kind)(?: (?:CODE|NAME))?")
@@ -40,23 +37,22 @@ class _Shown(NamedTuple):
 
 
 async def import_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
-    call, others = await _as_admin(visit)
+    desk = await _as_admin(visit)
     return _page(
-        visit,
-        call,
+        desk,
         "import",
         refusal,
-        others=others,
-        kinds=[importer.kind for importer in _importers(call)],
+        others=[other for other in desk.workspaces if other.id != desk.workspace.id],
+        kinds=[importer.kind for importer in _importers(desk.call)],
         megabytes=MAX_UPLOAD_BYTES // 10**6,
     )
 
 
 async def read_upload(visit: Visit) -> AnyResponse:
     """A new file only has its columns shown, since a preview logs the cells of all not skipped."""
-    call, _ = await _as_admin(visit)
+    desk = await _as_admin(visit)
     try:
-        importer, upload = _importer(visit, call), await _upload(visit)
+        importer, upload = _importer(visit, desk.call), await _upload(visit)
     except Refusal as error:
         return await import_page(visit, error)
     columns: list[_Shown] = []
@@ -67,12 +63,11 @@ async def read_upload(visit: Visit) -> AnyResponse:
         )
         columns = await asyncio.to_thread(_columns, importer, inputs)
         if visit.upload is None:
-            preview = await applying.preview(call, importer.action, inputs)
+            preview = await applying.preview(desk.call, importer.action, inputs)
     except Refusal as error:
         refusal = error
     return _page(
-        visit,
-        call,
+        desk,
         "import_columns",
         refusal,
         kind=importer.kind,
@@ -86,38 +81,35 @@ async def read_upload(visit: Visit) -> AnyResponse:
 
 
 async def change_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
-    call, _ = await _as_admin(visit)
+    desk = await _as_admin(visit)
     change_id = visit.query.get("id") or visit.form.require("id")
-    # The change itself holds the whole table, which is too much to load at every refresh.
-    for job in await call.read(lambda lens: lens.view.jobs.open()):
-        if (job.change, job.actor.workspace) == (change_id, call.actor.workspace):
-            response = _page(visit, call, "import_running", refusal, progress=job.progress)
-            response.set_header("refresh", str(_REFRESH_SECONDS))
-            return response
-    change = await call.read(lambda lens: past_change(call, lens.view, change_id, detailed=False))
-    return _page(visit, call, "import_change", refusal, change=change)
+    # The change itself holds the whole table, which is too much to load at every reload.
+    for job in await desk.call.read(lambda lens: lens.view.jobs.open()):
+        if (job.change, job.actor.workspace) == (change_id, desk.workspace.id):
+            return _page(desk, "import_running", refusal, progress=job.progress, reloads=True)
+    change = await desk.change(change_id, detailed=False)
+    return _page(desk, "import_change", refusal, change=change)
 
 
 async def apply_or_undo(visit: Visit) -> AnyResponse:
-    call, _ = await _as_admin(visit)
+    desk = await _as_admin(visit)
     token = visit.form.get("token")
     try:
         if token:
-            receipt = await applying.apply(call, token)
+            receipt = await applying.apply(desk.call, token)
         else:
-            receipt = await undoing.undo(call, visit.form.require("id"))
+            receipt = await undoing.undo(desk.call, visit.form.require("id"))
     except Refusal as refusal:
         return await (import_page if token else change_page)(visit, refusal)
-    return visit.redirect(CHANGE_PATH, workspace=call.authority.workspace.id, id=receipt.change_id)
+    return visit.redirect(CHANGE_PATH, workspace=desk.workspace.id, id=receipt.change_id)
 
 
-async def _as_admin(visit: Visit) -> tuple[Call, list[Workspace]]:
-    """In the workspace asked for. Also gives the person's others."""
+async def _as_admin(visit: Visit) -> Desk:
     desk = await desk_in(visit, visit.query.get("workspace"))
     if not desk.call.connector.importers:
         raise not_found("page", f"{desk.call.connector.title} has nothing to import.")
     desk.call.authority.check(Need(admin=True).for_writing())
-    return desk.call, [other for other in desk.workspaces if other.id != desk.workspace.id]
+    return desk
 
 
 def _importers(call: Call) -> list[Importer]:
@@ -157,17 +149,16 @@ def _columns(importer: Importer, inputs: Import) -> list[_Shown]:
     ]
 
 
-def _page(
-    visit: Visit, call: Call, template: str, refusal: Refusal | None, **context: Any
-) -> AnyResponse:
+def _page(desk: Desk, template: str, refusal: Refusal | None, **context: Any) -> AnyResponse:
     details = []
     if refusal:
         given = refusal.problems if isinstance(refusal, BadRows) else [refusal.detail]
         details = [_reworded(str(detail)) for detail in given if detail]
         message, hint = _reworded(refusal.message), _reworded(refusal.hint)
         refusal = Refusal(refusal.reason, message, hint, fields=refusal.fields)
-    workspace = call.authority.workspace
-    return visit.page(template, refusal=refusal, details=details, workspace=workspace, **context)
+    return desk.visit.page(
+        template, refusal=refusal, details=details, workspace=desk.workspace, **context
+    )
 
 
 def _reworded(text: str) -> str:

@@ -1,26 +1,23 @@
 """Rewind: choose whose changes and when, read the preview, apply it, and undo that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
 
 from countermand.adapters.pages import showing
-from countermand.adapters.pages.desk import Desk, desks_of, every_desk, named_desk
+from countermand.adapters.pages.desk import Desk, desks_of, every_desk, missing_change, named_desk
 from countermand.adapters.pages.visit import Visit
 from countermand.adapters.web.replies import AnyResponse
 from countermand.application.access.connections import connections_reaching
 from countermand.application.changes import applying, undoing
 from countermand.application.changes.activity.asking import instant_of
-from countermand.application.changes.history import past_change
 from countermand.application.changes.window import calls_to_rewind, latest_changes
 from countermand.application.connector import Call
 from countermand.application.ports import View
 from countermand.domain.access.connections import Connection, ConnectionPaused
 from countermand.domain.access.needs import Need
 from countermand.domain.changes.actions.rewinding import REWIND, Rewind
-from countermand.domain.changes.change import unknown_change
 from countermand.domain.events import Recorded
 from countermand.domain.refusals import Refusal, invalid
 
@@ -49,7 +46,7 @@ async def rewind_page(visit: Visit, refusal: Refusal | None = None) -> AnyRespon
     preview = report = None
     try:
         chosen |= {name: _instant(name, visit.query.get(name)) for name in _WHEN}
-        if is_asked := any(chosen[name] for name in _WHO):
+        if is_asked := any(map(visit.query.get, (*_WHO, "preview"))):
             active = await _with_changes(visit, desks, Rewind.parse(chosen))
         desk = named_desk(visit, [*active, *desks])
         if is_asked:
@@ -63,8 +60,10 @@ async def rewind_page(visit: Visit, refusal: Refusal | None = None) -> AnyRespon
         chosen=chosen,
         preview=preview,
         report=report,
-        target=_url(PATH, desk, chosen),
-        elsewhere=[(one.call, _url(PATH, one, chosen)) for one in active if one is not desk],
+        target=desk.settings_url(PATH, **chosen),
+        elsewhere=[
+            (one.call, one.settings_url(PATH, **chosen)) for one in active if one is not desk
+        ],
         **await visit.engine.store.read(lambda view: _choices(desk.call, view)),
     )
 
@@ -75,15 +74,14 @@ async def apply(visit: Visit) -> AnyResponse:
         receipt = await applying.apply(desk.call, visit.form.require("token"))
     except Refusal as refusal:
         return await rewind_page(visit, refusal)
-    return visit.redirect(_url(CHANGE_PATH, desk, {"id": receipt.change_id}))
+    return visit.redirect(desk.settings_url(CHANGE_PATH, id=receipt.change_id))
 
 
 async def change_page(visit: Visit, refusal: Refusal | None = None) -> AnyResponse:
-    desk, change_id = named_desk(visit, every_desk(visit)), visit.query.require("id")
-    call = desk.call
-    change = await call.read(lambda lens: past_change(call, lens.view, change_id, detailed=True))
+    desk = named_desk(visit, every_desk(visit))
+    change = await desk.change(visit.query.require("id"), detailed=True)
     if change.action != REWIND.name:
-        raise unknown_change()
+        raise missing_change()
     return _page(desk, "rewind_change", refusal, change=change)
 
 
@@ -106,7 +104,12 @@ async def trails_of(visit: Visit, paused: Connection) -> list[Trail]:
         chosen = {"connection": paused.id, "since": pause.at - _BEFORE_A_PAUSE}
         asked, most = Rewind.parse(chosen), _LATEST_SHOWN
         return [
-            Trail(desk.workspace.name, made[:most], len(made) > most, _url(PATH, desk, chosen))
+            Trail(
+                desk.workspace.name,
+                made[:most],
+                len(made) > most,
+                desk.settings_url(PATH, **chosen),
+            )
             for desk in desks
             if (made := latest_changes(desk.call, view, asked, most + 1))
         ]
@@ -120,13 +123,14 @@ async def _with_changes(visit: Visit, desks: Sequence[Desk], asked: Rewind) -> l
 
 
 def _choices(call: Call, view: View) -> dict[str, Any]:
-    authority = call.authority
+    rewinds_others = call.authority.allows(Need(admin=True))
     members = [
         member
-        for member in view.access.members(authority.workspace.id)
-        if member.user == call.actor.user or authority.allows(Need(admin=True))
+        for member in view.access.members(call.authority.workspace.id)
+        if rewinds_others or member.user == call.actor.user
     ]
     return {
+        "rewinds_others": rewinds_others,
         "people": view.access.users([member.user for member in members]),
         "standing": connections_reaching(view, members, call.engine.clock()),
     }
@@ -137,12 +141,6 @@ def _instant(name: str, given: str | None) -> datetime | None:
         return instant_of(given, ends=name == "until") if given else None
     except ValueError as error:
         raise invalid(name, str(error)) from None
-
-
-def _url(path: str, desk: Desk, query: Mapping[str, Any]) -> str:
-    place = {"workspace": desk.workspace.id, "connector": desk.call.connector.name}
-    given = {n: v.isoformat() if isinstance(v, datetime) else v for n, v in query.items() if v}
-    return f"{path}?{urlencode(place | given)}"
 
 
 def _page(desk: Desk, template: str, refusal: Refusal | None, **context: Any) -> AnyResponse:

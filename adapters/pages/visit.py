@@ -18,8 +18,10 @@ from countermand.adapters.web.uploads import Upload, form_with_upload
 from countermand.application.access.sessions import signed_in_user, start_session
 from countermand.application.engine import new_secret
 from countermand.application.limiter import Charge
+from countermand.domain.access.authority import Authority
 from countermand.domain.access.authorization import Parameters
 from countermand.domain.access.members import Member
+from countermand.domain.access.needs import Need
 from countermand.domain.access.users import User
 from countermand.domain.access.workspaces import Workspace
 from countermand.domain.events import Actor
@@ -39,6 +41,7 @@ _HEADERS = {
     "x-content-type-options": "nosniff",
     "x-frame-options": "DENY",
 }
+_RELOADING = {"refresh": "2"}  # Seconds. With no script, it is how a page follows a job.
 _STATUS = {
     Reason.PERMISSION_DENIED: 403,
     Reason.NO_SEAT: 403,
@@ -176,6 +179,7 @@ class Visit:
         refusal: Refusal | None = None,
         status: int = 200,
         leaves_site: bool = False,
+        reloads: bool = False,
         **context: Any,
     ) -> AnyResponse:
         oidc = self.services.system.settings.oidc
@@ -184,6 +188,7 @@ class Visit:
             user=self.visitor,
             is_admin=bool(self.visitor and self.administered),
             oversees=bool(self.visitor and self.overseen),
+            may_change=any(Authority(*one).allows(Need(writes=True)) for one in self._memberships),
             provider=oidc.label if oidc else None,
             sends_email=self.engine.sends_email,
             csrf=self._csrf_token,
@@ -194,7 +199,8 @@ class Visit:
         # Chromium applies form-action to the redirects that follow a form, up to the app's scheme.
         policy = _POLICY if leaves_site else f"{_POLICY}; form-action 'self'"
         status = _STATUS.get(refusal.reason, 400) if refusal else status
-        return self._respond(html, status, {"content-security-policy": policy})
+        headers = {"content-security-policy": policy}
+        return self._respond(html, status, headers | _RELOADING if reloads else headers)
 
     def redirect(self, url: str, **query: str) -> AnyResponse:
         """303, since a callback takes only GET, and a 307 would send the form on to it."""

@@ -1,6 +1,7 @@
 """Rewinding from the pages and the command line."""
 
 import re
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
@@ -70,6 +71,15 @@ def test_an_admin_rewinds_anyone_in_each_connector_and_a_member_only_themselves(
     assert "Avery" not in morgan.text
     assert morgan.open("/settings/rewind?app=Test+app&since=noon").status == 400
     assert "Grow" in morgan.open(f"/settings/rewind?connection={gps.connection}").text
+    assert "Anyone" not in follow(morgan, "Rewind").text
+    form = morgan.page.select("main form [type=hidden], main button")
+    morgan.open("/settings/rewind?" + urlencode({one["name"]: one["value"] for one in form}))
+    assert ("Pilot" in morgan.text, "Secret" in morgan.text) == (True, False)
+    assert "give a connection, a person" in avery.open("/settings/rewind?preview=yes").text
+    for path in ("/settings/rewind/change?id=", "/import/change?id=", "/changes/"):
+        assert "under Settings, in AI activity" in avery.open(f"{path}change:0").text
+    world.new_member("Vic", role="viewer")
+    assert link(person(world, "vic"), "Rewind") is None
 
     avery.open(f"/settings/rewind?person={member.user}&since=2000-01-01")
     in_gps = link(avery, "Preview that rewind")
