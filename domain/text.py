@@ -10,6 +10,8 @@ class Untrusted(TypedDict):
 
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
+# Unicode does not count a stroke as an accent, but whoever lacks the key leaves it out too.
+_PLAINER = str.maketrans(dict(zip("łøđħ\u0131", "lodhi", strict=True)) | {"æ": "ae", "œ": "oe"})
 # Chinese and Japanese put no spaces between words, so each of their characters stands alone.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{UNSPACED}]|[^\\W_{UNSPACED}]+")
@@ -40,7 +42,7 @@ def folded(text: str) -> str:
     """Without case or accents."""
     if text.isascii():
         return text.lower()
-    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAINER)
 
 
 def words(text: str) -> set[str]:

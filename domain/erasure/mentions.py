@@ -16,13 +16,7 @@ _SURNAME = re.compile(" [A-Z][a-z]")
 _GAP = r"[\W_]{0,3}"
 _INITIALS = r"(?:\w\. ?){0,2}"
 _BETWEEN_DIGITS = r"[\s()./-]{0,2}"
-# Unicode does not count a stroke as an accent, but whoever lacks the key leaves it out too.
-_PLAINER = str.maketrans(
-    dict(zip("łøđħ\u0131", "lodhi", strict=True))
-    | {"æ": "ae", "œ": "oe"}
-    | dict.fromkeys(range(0x2010, 0x2016), "-")
-    | dict.fromkeys("\u00ad\u200b")
-)
+_PLAINER = str.maketrans(dict.fromkeys(range(0x2010, 0x2016), "-") | dict.fromkeys("\u00ad\u200b"))
 _TITLES = {"dr", "ii", "iii", "jr", "md", "miss", "mr", "mrs", "ms", "mx", "phd", "prof", "sr"}
 
 Span = tuple[int, int]

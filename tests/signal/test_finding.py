@@ -47,10 +47,12 @@ def test_search_wants_the_start_of_every_word_in_any_field(assistant):
     assistant.create("account", name="Café Zürich", custom_fields={"tier": "gold"})
     assistant.create("contact", name="Ada", email="ada@cafe.example")
     assistant.create("deal", name="東京の契約", description="Signed in Zurich")
+    assistant.create("account", name="Ørsted", location="Łódź", industry="\U0001d416ind")
 
     assert found(assistant, "CAFE zur") == found(assistant, "zurich gol") == ["Café Zürich"]
     assert found(assistant, "ada@cafe.example") == ["Ada"]
     assert found(assistant, "zurich", kinds=["deal"]) == found(assistant, "契約") == ["東京の契約"]
+    assert found(assistant, "orsted lodz wind") == found(assistant, "ØRSTED") == ["Ørsted"]
     assert found(assistant, "urich") == found(assistant, "cafe signed") == []
     for query in ["%*", " ".join("abcdefghijklm")]:
         assistant.refused("invalid_input", "search", query=query)
