@@ -19,7 +19,7 @@ from countermand.domain.kit import (
 from countermand.domain.signal.actions import MAX_STAGES_PER_PIPELINE
 from countermand.domain.signal.stages import PIPELINE, STAGE, in_order, new_stage, next_position
 
-_CLOSED = re.compile(r"[\d\W]*(?:closed?|deal)?[\W_]*(won|lost)(?:\s.*|[^\w'\u2019].*)?")
+_CLOSED = re.compile(r"[\d\W]*+(?:closed?|deal)?[\W_]*(won|lost)(?:[^\w'\u2019].*)?")
 _OPEN = {"open", "active", "in progress", "pending"}
 _USUAL_NAMES = {"open": "New", "won": "Won", "lost": "Lost"}
 
@@ -89,6 +89,16 @@ def _status(cell: str) -> str:
     raise ValueError("is not open, won or lost; to keep it as text, use --map COLUMN=custom")
 
 
+def _check_found(column: str, cell: str, matches: list[str]) -> None:
+    """A name that matches nothing is created, but an id is not."""
+    if len(matches) > 1:
+        ids = ", ".join(matches)
+        raise _Unplaced(column, f"{quoted(cell)} could be any of {ids}; put its id instead")
+    if not matches and is_id(cell):
+        which = "stage of the pipeline" if column == "stage" else column
+        raise _Unplaced(column, f"no {which} has the id {quoted(cell)}")
+
+
 class _Board:
     """The workspace's pipelines and stages, and those that the import adds."""
 
@@ -111,14 +121,12 @@ class _Board:
         self, pipeline_name: str | None, name: str | None, status: str | None, current: str | None
     ) -> tuple[str, bool]:
         """The stage's id, and whether the status overruled the stage named."""
-        pipeline = self._pipeline(pipeline_name, self._homes.get(current))
+        pipeline = self._pipeline(pipeline_name, self._homes.get(name) or self._homes.get(current))
         if name is None:
             return self._with_status(pipeline, status, current).id, False
         named = [s for s in pipeline.stages if s.id == name or match_key(s.name) == match_key(name)]
         named = [stage for stage in named if stage.id == current] or named
-        if len(named) > 1:
-            ids = ", ".join(stage.id for stage in named)
-            raise _Unplaced("stage", f"{quoted(name)} could be any of {ids}; put its id instead")
+        _check_found("stage", name, [stage.id for stage in named])
         own_status = named[0].status if named else _closed_as(name) or "open"
         if status in (None, own_status):
             return (named[0] if named else self._add(pipeline, name, own_status)).id, False
@@ -141,11 +149,7 @@ class _Board:
         named = [self._pipelines[name]] if name in self._pipelines else self._named[match_key(name)]
         if current and current in named:
             return current
-        if len(named) > 1:
-            ids = ", ".join(pipeline.id for pipeline in named)
-            raise _Unplaced("pipeline", f"{quoted(name)} could be any of {ids}; put its id instead")
-        if not named and is_id(name):
-            raise _Unplaced("pipeline", f"no pipeline has the id {quoted(name)}")
+        _check_found("pipeline", name, [pipeline.id for pipeline in named])
         if not named:
             created = Create(self._records.new_id(PIPELINE), {"name": name})
             self.new_pipelines.append(created)

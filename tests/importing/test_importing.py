@@ -120,6 +120,16 @@ def test_an_ambiguous_reference_is_reported_by_line_and_an_id_settles_it(desk, a
     assert "Changes nothing" in desk.load("id,account\n2,Alder\n")
 
 
+def test_a_stages_id_brings_its_pipeline_and_never_names_a_new_stage(desk, assistant):
+    due = assistant.change("create_pipeline", name="Renewals", stages=["Due"])["records"][1]
+
+    output = desk.refused(f"name,pipeline,stage\nOne,Sales,{due}\nTwo,,stage:{'0' * 24}\n")
+    assert output.count("no stage of the pipeline has the id") == 2
+
+    desk.load(f"name,stage\nOne,{due}\n")
+    assert desk.values("stage") == ["Due"]
+
+
 def test_every_bad_cell_is_reported_by_its_line_in_the_file(desk):
     output = desk.refused(
         'Pipeline report\n\nid,description,amount,close date\n1,"two\nlines",5,2026-02-30\n\n'
