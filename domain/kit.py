@@ -49,7 +49,7 @@ from countermand.domain.changes.importing.importer import Importer
 from countermand.domain.changes.importing.offering import imports
 from countermand.domain.changes.importing.problems import quoted
 from countermand.domain.changes.importing.references import add_created
-from countermand.domain.changes.kinds import ARCHIVED, PERSON, Kind
+from countermand.domain.changes.kinds import ARCHIVED, PERSON, Kind, custom_field
 from countermand.domain.changes.migrations import Converted, Renamed
 from countermand.domain.changes.money import Money
 from countermand.domain.changes.plans import (
@@ -172,6 +172,7 @@ __all__ = [
     "counted",
     "creates",
     "creating",
+    "custom_field",
     "defines_custom_fields",
     "editing",
     "fence",

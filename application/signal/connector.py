@@ -10,10 +10,11 @@ from countermand.application.signal.prompts import PROMPTS
 from countermand.application.signal.spark import look_up_companies
 from countermand.application.signal.widgets import WIDGETS
 from countermand.domain.kit import CUSTOM_FIELD, Record, Untrusted, fence, imports
-from countermand.domain.signal.actions import ACTIONS, first_pipeline
+from countermand.domain.signal.actions import ACTIONS
 from countermand.domain.signal.call_offs import CALL_OFF
 from countermand.domain.signal.importers import IMPORTERS
 from countermand.domain.signal.kinds import ACTIVITY, ARCHIVABLE, AREAS, COMPANY, NOTE, TASK
+from countermand.domain.signal.pipelines import first_pipeline
 from countermand.domain.signal.reports import REPORT
 from countermand.domain.signal.sample import sample_data
 from countermand.domain.signal.spark import PROSPECT_SPARK

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from countermand.domain.kit import Edit, ImportDraft, Refusal, match_key
-from countermand.domain.signal.actions import DEFINE_CUSTOM_FIELD, MAX_STAGES_PER_PIPELINE
-from countermand.domain.signal.stages import STATUSES, stages_of
+from countermand.domain.kit import Edit, ImportDraft, Refusal, custom_field, match_key
+from countermand.domain.signal.actions import DEFINE_CUSTOM_FIELD
+from countermand.domain.signal.stages import MAX_STAGES_PER_PIPELINE, STATUSES, stages_of
 
 
 def check_stages(draft: ImportDraft) -> None:
@@ -49,7 +49,7 @@ def check_definitions(draft: ImportDraft) -> None:
             draft.report_refusal(row, refusal)
             continue
         same = definition.record if isinstance(definition, Edit) else None
-        name = match_key(inputs.name.replace("_", " ").replace("-", " "))
+        name = custom_field(inputs.name)
         if (known and known != same) or (inputs.applies_to, name) in defined:
             draft.report(row, "name", "a custom field is defined once, and cannot be renamed")
         defined.add((inputs.applies_to, name))

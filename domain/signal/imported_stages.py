@@ -16,8 +16,14 @@ from countermand.domain.kit import (
     match_key,
     quoted,
 )
-from countermand.domain.signal.actions import MAX_STAGES_PER_PIPELINE
-from countermand.domain.signal.stages import PIPELINE, STAGE, in_order, new_stage, next_position
+from countermand.domain.signal.stages import (
+    MAX_STAGES_PER_PIPELINE,
+    PIPELINE,
+    STAGE,
+    in_order,
+    new_stage,
+    next_position,
+)
 
 _CLOSED = re.compile(r"[\d\W]*+(?:closed?|deal)?[\W_]*(won|lost)(?:[^\w'\u2019].*)?")
 _OPEN = {"open", "active", "in progress", "pending"}

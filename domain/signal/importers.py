@@ -28,8 +28,8 @@ from countermand.domain.signal.kinds import (
 )
 from countermand.domain.signal.stages import STAGE
 
-_COMPANY = "account, account name, company, company name, organization, organization name"
-_COMPANY += ", organisation, organisation name"
+_FIRM = ("account", "company", "organization", "organisation")
+_COMPANY = ", ".join(f"{word}, {word} name" for word in _FIRM)
 _ACCOUNT = Headings(
     _COMPANY,
     "associated company, associated company (primary), primary company, customer, client"
@@ -180,8 +180,6 @@ def _deal_name(draft: ImportDraft, row: int) -> str:
     room = max(MAX_LINE_LENGTH - len(mark) - 1, 1)
     return f"{shorten(draft.cell(row, 'account') or 'Deal', room)} {mark}"
 
-
-_FIRM = ("account", "company", "organization", "organisation")
 
 IMPORTERS = [
     Importer(

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from countermand.domain.kit import (
     Action,
-    Condition,
     Create,
     Day,
     Field,
+    Filter,
     Inputs,
     IsoDay,
     Kind,
@@ -22,6 +22,7 @@ from countermand.domain.kit import (
     Plan,
     Records,
     Text,
+    conditions_of,
     creating,
     invalid,
 )
@@ -78,13 +79,14 @@ def plan_report(inputs: SalesReport, records: Records) -> Plan:
 
 
 def work_out_report(inputs: SalesReport, records: Records, plan: Plan) -> Plan:
-    ends = (
-        [Condition("close_date", "at_least", [str(inputs.close_from)])] if inputs.close_from else []
-    )
-    ends += [Condition("close_date", "at_most", [str(inputs.close_to)])] if inputs.close_to else []
-    stage = next(field for field in DEAL.references if field.name == "stage")
+    ends = {"at_least": inputs.close_from, "at_most": inputs.close_to}
+    in_period = [
+        Filter.parse({"field": "close_date", "op": op, "value": str(day)})
+        for op, day in ends.items()
+        if day
+    ]
     won, lost = (
-        [Condition("stage", "any_of", stage.ids_for("status", status, records)), *ends]
+        conditions_of(DEAL, [Filter(field="status", value=status), *in_period], records)
         for status in ("won", "lost")
     )
     results = {

@@ -32,6 +32,7 @@ from countermand.domain.kit import (
 Status = Literal["open", "won", "lost"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 DEALS = Need(area="deals")
+MAX_STAGES_PER_PIPELINE = 100
 
 PIPELINE = Kind(
     "pipeline",
