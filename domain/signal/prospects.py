@@ -57,7 +57,8 @@ def convert_prospect(inputs: ConvertProspect, records: Records) -> Plan:
     )
     contact = _existing(CONTACT, None, "email", prospect, records)
     if not contact and any(map(prospect.get, ("contact_name", "email", "phone"))):
-        name = prospect.get("contact_name") or prospect.get("email") or prospect.name
+        (named_in,) = PROSPECT.names_of_person(prospect.values)
+        name = prospect.get(named_in) or prospect.get("email") or prospect.name
         contact = create(CONTACT, {"name": name}, "email", "phone", account=account)
     if inputs.create_deal:
         create(

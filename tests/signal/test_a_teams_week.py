@@ -258,6 +258,14 @@ class TestProspects:
             == "Edits 1 prospect. Creates 1 deal."
         )
 
+    def test_the_contact_is_named_as_the_prospect_only_if_that_is_a_person(self, assistant):
+        for name, expected in [("Ada Byron", "Ada Byron"), ("Alder", "ada@alder.example")]:
+            prospect = assistant.create("prospect", name=name, email="ada@alder.example")
+
+            card = assistant.preview("convert_prospect", prospect=prospect)["card"]
+
+            assert text(card["changes"][2]["name"]) == expected
+
     def test_neither_it_nor_spark_doubles_a_record_hidden_from_the_member(self, world, assistant):
         blake = world.connect(world.new_member("Blake", sees="own"))
         theirs = assistant.create("account", name="Alder", website="alder.example")
