@@ -10,6 +10,7 @@ from countermand.domain.kit import (
     Grouping,
     Records,
     Reference,
+    Refusal,
     Tally,
     combined,
     fence,
@@ -90,9 +91,7 @@ def _by_stage(name: str, conditions: Sequence[Condition], records: Records) -> _
 
 
 def _by_field(name: str, conditions: Sequence[Condition], records: Records, most: int) -> _Groups:
-    stored, _ = stored_field(DEAL, name, records, "group_by")
-    if stored in ("created_at", "updated_at", DEAL.amount_field):
-        raise invalid("group_by", "deals cannot be grouped by that", f"Use {GROUPINGS}")
+    stored = _grouped_field(name, records)
     field, home = DEAL.field(stored), records.currency
     tallies = records.tally(DEAL, conditions, Grouping(stored)).values()
     ranked = sorted(tallies, key=lambda t: (-t.totals.get(home, Decimal(0)), -t.count, t.example))
@@ -105,6 +104,18 @@ def _by_field(name: str, conditions: Sequence[Condition], records: Records, most
     linked = {id_: target for id_, target in targets.items() if records.can_see(target)}
     named = ((values.get(tally.example or ""), tally) for tally in ranked)
     return [(field.show(value, linked) if value else None, tally) for value, tally in named]
+
+
+def _grouped_field(name: str, records: Records) -> str:
+    """The engine's own refusal would suggest fields that cannot be grouped, and no period."""
+    refusal = invalid("group_by", "deals cannot be grouped by that", f"Use {GROUPINGS}")
+    try:
+        stored, _ = stored_field(DEAL, name, records, "group_by")
+    except Refusal as other:
+        raise (refusal if "group_by" in other.fields else other) from None
+    if stored in ("created_at", "updated_at", DEAL.amount_field):
+        raise refusal
+    return stored
 
 
 def _merged(tallies: Mapping[Any, Tally], key: Callable[[Any], Hashable]) -> dict[Any, Tally]:

@@ -201,6 +201,9 @@ def test_totals_by_stage_owner_product_period_or_a_custom_field(assistant, deals
     assert assistant.call("get_pipeline_totals", group_by="year")["other_currency_totals"] == {
         "EUR": "30.00"
     }
+    for group_by in ("week", "amount", "currency"):
+        refusal = assistant.refused("invalid_input", "get_pipeline_totals", group_by=group_by)
+        assert "month, quarter" in refusal["hint"]
 
 
 def test_totals_cover_only_what_the_person_sees(world, deals):
