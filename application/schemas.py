@@ -4,7 +4,8 @@ Nothing is referenced, and each input has exactly one type: some clients reject 
 or a union at the root.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -25,6 +26,7 @@ _NOISE = frozenset({"title", "$defs"})
 _FINE_PRINT = frozenset({"minLength", "propertyNames"})
 
 
+@cache
 def input_schema(inputs: type[Inputs]) -> Schema:
     """As models are shown it."""
     return _without_fine_print(full_input_schema(inputs))
@@ -51,7 +53,21 @@ def full_schema(answer: Any, *, fences_text: bool) -> Schema:
     (schema,), definitions = msgspec.json.schema_components([answer], ref_template="{name}")
     if not fences_text:
         definitions["Untrusted"] = {"type": "string"}
+    # Any other object sends its default, which may be null.
+    for name in definitions.keys() - set(_omitting_defaults(msgspec.inspect.type_info(answer))):
+        for field in definitions[name].get("properties", {}).values():
+            field.pop("default", None)
     return _plain(schema, definitions, is_input=False)
+
+
+def _omitting_defaults(part: object) -> Iterator[str]:
+    """The names of the structs in a type that leave out a field which has its default."""
+    if isinstance(part, msgspec.inspect.StructType) and part.cls.__struct_config__.omit_defaults:
+        yield part.cls.__name__
+    if isinstance(part, msgspec.inspect.Type | msgspec.inspect.Field):
+        part = msgspec.structs.astuple(part)
+    for inner in part if isinstance(part, tuple) else ():
+        yield from _omitting_defaults(inner)
 
 
 def _without_fine_print(schema: Schema) -> Schema:
@@ -84,15 +100,15 @@ def _plain(schema: Schema, definitions: dict[str, Schema], *, is_input: bool) ->
         return plain(definition | schema)
     # An optional value is left out, not sent as null.
     if _NULL in schema.get("anyOf", ()) and (is_input or "default" in schema):
-        (only,) = (choice for choice in schema.pop("anyOf") if choice != _NULL)
-        return plain(only | schema)
+        choices = [choice for choice in schema.pop("anyOf") if choice != _NULL]
+        return plain((choices[0] if len(choices) == 1 else {"anyOf": choices}) | schema)
     if schema.get("default", True) is None or not is_input:
         schema.pop("default", None)
     if schema.get("additionalProperties") is True or not is_input:
         schema.pop("additionalProperties", None)  # Answers stay open, so that they can gain fields.
     if "const" in schema:
         schema["enum"] = [schema.pop("const")]
-    if "enum" in schema:
+    if "enum" in schema and all(isinstance(value, str) for value in schema["enum"]):
         schema.setdefault("type", "string")
     if schema.get("required") == []:
         del schema["required"]
@@ -103,7 +119,7 @@ def _descend(key: str, value: Any, plain: Callable[[Schema], Schema]) -> Any:
     match key, value:
         case "properties", _:
             return {name: plain(inner or _ANY_VALUE) for name, inner in value.items()}
-        case "anyOf", _:
+        case "anyOf" | "prefixItems", _:
             return [plain(inner) for inner in value]
         case "items" | "additionalProperties", dict():
             return plain(value)

@@ -83,9 +83,8 @@ class PreviewChange(InWorkspace):
 async def preview_change(call: Call, inputs: PreviewChange) -> WithExtras:
     action = _action_named(call, inputs.action, "action")
     preview = await applying.preview(call, action, inputs.fields)
-    editors = editors_of(action.inputs)
     extras = {
-        "editors": {name: editors[name] for name in preview.editable},
+        "editors": editors_of(action.inputs, preview.editable),
         "change_id": applying.change_of(preview.token),
         "at": preview.expires_at - PREVIEW_LIFETIME,
     }

@@ -1,5 +1,6 @@
 """The widgets of the standard tools: the change card, and a record of any kind."""
 
+from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
@@ -9,20 +10,15 @@ from countermand.domain.inputs import Inputs
 
 _VIEWS = files(__package__) / "views"
 _EDITOR_KEYS = ("type", "format", "enum", "maxLength")
-_editors: dict[type[Inputs], dict[str, dict[str, Any]]] = {}
 
 CARD_FILES = (_VIEWS / "card.js", _VIEWS / "editing.js", _VIEWS / "change.js", _VIEWS / "card.css")
 """Gives a widget `previewChange`, for a button that previews a change."""
 
 
-def editors_of(inputs: type[Inputs]) -> dict[str, dict[str, Any]]:
-    """What the card has to know of each input, to offer the right control for it."""
-    if inputs not in _editors:
-        _editors[inputs] = {
-            name: {key: schema[key] for key in _EDITOR_KEYS if key in schema}
-            for name, schema in input_schema(inputs)["properties"].items()
-        }
-    return _editors[inputs]
+def editors_of(inputs: type[Inputs], names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """What the card has to know of these inputs, to offer the right control for each."""
+    schemas = input_schema(inputs)["properties"]
+    return {n: {key: schemas[n][key] for key in _EDITOR_KEYS if key in schemas[n]} for n in names}
 
 
 STANDARD_WIDGETS = [

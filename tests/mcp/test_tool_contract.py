@@ -2,9 +2,14 @@
 
 import json
 import re
+from typing import Literal
 
+import msgspec
 import pytest
 from jsonschema import Draft202012Validator
+
+from countermand.application.schemas import output_schema
+from countermand.domain.changes.cards import Problem
 
 MAX_LIST_CHARACTERS = 25_000
 CHANGE_TOOLS = {"list_change_actions", "preview_change", "apply_change", "undo_change"}
@@ -51,6 +56,25 @@ def test_output_schemas_are_open_objects_that_admit_a_refusal_but_not_anything(w
         assert not any(schema.keys() & {"additionalProperties", "$ref"} for schema in within(root))
         assert Draft202012Validator(root).is_valid(refusal)
         assert not Draft202012Validator(root).is_valid({})
+
+
+@pytest.mark.parametrize("omit_defaults", [False, True])
+def test_an_output_schema_admits_what_its_type_sends(omit_defaults):
+    class Place(msgspec.Struct):
+        name: str
+
+    class Answer(msgspec.Struct, omit_defaults=omit_defaults):
+        stars: Literal[1, 2]
+        route: tuple[Place, Place]
+        note: str | None = None
+        code: int | str | None = None
+
+    validator = Draft202012Validator(output_schema(Answer, Problem))
+    sent = json.loads(msgspec.json.encode(Answer(1, (Place("A"), Place("B")))))
+
+    validator.validate(sent)
+    assert validator.is_valid(sent | {"note": None}) != omit_defaults
+    assert not validator.is_valid(sent | {"stars": 3})
 
 
 def test_annotations_say_that_only_apply_and_undo_change_anything(assistant):
