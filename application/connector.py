@@ -47,7 +47,8 @@ class ToolKind(Enum):
     CHECK_IN = "check-in", Hints(read_only=False, destructive=True, idempotent=False)
     REMOVES = "removes", Hints(read_only=False, destructive=True, idempotent=True)
 
-    def __init__(self, word: str, hints: Hints) -> None:
+    def __init__(self, _word: str, hints: Hints) -> None:
+        """The word keeps two kinds with the same hints from being one member."""
         self.hints = hints
 
 
@@ -199,8 +200,7 @@ class Connector:
         action_names = {action.name for action in self.actions}
         if len(self.tool_named) < len(self.tools) or len(action_names) < len(self.actions):
             raise ValueError(f"Two of {self.name}'s tools, or two of its actions, share a name.")
-        needs = [*(kind.need for kind in self.kinds), *(action.need for action in self.actions)]
-        for area in {need.area for need in needs if need.area} - self.areas.keys():
+        for area in {need.area for need in self._needs if need.area} - self.areas.keys():
             raise ValueError(f"{self.name} uses the area {area}, which is not among its areas.")
         self._check_prompts_and_widgets()
 
@@ -235,13 +235,15 @@ class Connector:
     @cached_property
     def modules(self) -> Sequence[Module]:
         """The connector as a whole, then each of its optional parts."""
-        tools = [tool for tool in self.tools if isinstance(tool, Tool)]
-        needs = [
-            *(t.need for t in tools),
-            *(a.need for a in self.actions),
-            *(k.need for k in self.kinds),
+        return [Module(self.name), *dict.fromkeys(n.module for n in self._needs if n.module)]
+
+    @property
+    def _needs(self) -> list[Need]:
+        return [
+            *(tool.need for tool in self.tools if isinstance(tool, Tool)),
+            *(action.need for action in self.actions),
+            *(kind.need for kind in self.kinds),
         ]
-        return [Module(self.name), *dict.fromkeys(need.module for need in needs if need.module)]
 
     def reaches(self, member: Member) -> bool:
         return self.dialect.reaches_client_accounts or not member.via_portal

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from countermand import kit
+from countermand.application.signal.analytics import WEBSITE_REPORT
 from tests.mcp.test_official_clients import python_client
 from tests.support.examples import CONNECTORS
 
@@ -130,6 +131,7 @@ def test_another_connector_gets_the_standard_widgets_and_serves_its_own(make_wor
         ({"more_widgets": [replace(shelf, calls=["burn"])]}, "names burn"),
         ({"more_widgets": [replace(shelf, tools=["fetch"])]}, "Two widgets draw fetch"),
         ({"prompts": [replace(prompt, actions=["lend"])]}, "names lend"),
+        ({"more_tools": [WEBSITE_REPORT]}, "uses the area analytics"),
         ({"prompts": [prompt, prompt]}, "Two prompts are called count"),
     ]:
         with pytest.raises(ValueError, match=problem):
