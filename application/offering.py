@@ -6,6 +6,7 @@ from countermand.application.prompts import Prompt
 from countermand.application.widgets import Widget
 from countermand.domain.access.authority import Authority
 from countermand.domain.changes.plans import AnyAction
+from countermand.domain.refusals import Reason
 
 
 def is_shown(tool: AnyTool, caller: Caller) -> bool:
@@ -15,12 +16,15 @@ def is_shown(tool: AnyTool, caller: Caller) -> bool:
 
 
 def is_on_offer(action: AnyAction, authority: Authority) -> bool:
-    return (
-        action.listed
-        and authority.allows(action.need.for_writing())
-        and all(authority.allows(kind.need) for kind in action.also_reads)
-        and (not action.works_on or any(authority.allows(kind.need) for kind in action.works_on))
-    )
+    return action.listed and obstacle_to(action, authority) is None
+
+
+def obstacle_to(action: AnyAction, authority: Authority) -> Reason | None:
+    """It takes its own need, every kind that it also reads, and one of those that it works on."""
+    needs = [action.need.for_writing(), *(kind.need for kind in action.also_reads)]
+    if not any(authority.allows(kind.need) for kind in action.works_on):
+        needs += [kind.need for kind in action.works_on]
+    return next(filter(None, map(authority.obstacle, needs)), None)
 
 
 def widgets_for(connector: Connector, caller: Caller) -> list[Widget]:

@@ -45,7 +45,7 @@ def output_schema(success: Any, refusal: Any, *, fences_text: bool = True) -> Sc
     """Admits a refusal too, because strict clients validate those against it."""
     answered, refused = (full_schema(each, fences_text=fences_text) for each in (success, refusal))
     # Every tool would repeat the refusal's fields, so only those that it always has are named.
-    refused = {"type": "object", "required": refused["required"]}
+    refused = {"required": refused["required"]}
     return {"type": "object", "anyOf": [_outline(answered, levels=2), refused]}
 
 

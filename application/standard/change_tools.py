@@ -12,19 +12,22 @@ from countermand.application.changes.lens import Lens
 from countermand.application.changes.paging import Paged, Pager
 from countermand.application.changes.receipts import Receipt
 from countermand.application.connector import Call, Tool, ToolKind
-from countermand.application.offering import is_on_offer
+from countermand.application.offering import is_on_offer, obstacle_to
 from countermand.application.schemas import input_schema
 from countermand.application.standard.conventions import FENCE_NOTE, Format, InWorkspace
 from countermand.application.standard.widgets import editors_of
 from countermand.application.widgets import WithExtras
+from countermand.domain.access.authority import refusal_for
 from countermand.domain.access.needs import Need
 from countermand.domain.changes.change import PREVIEW_LIFETIME
 from countermand.domain.changes.plans import AnyAction
-from countermand.domain.inputs import Line, Nested
+from countermand.domain.inputs import Line, Nested, Whole
 from countermand.domain.refusals import invalid
 
 
-class ListChangeActions(InWorkspace):
+class ListChangeActions(InWorkspace, Paged):
+    # A model that saw only a first page would take the other actions not to exist.
+    limit: Whole = Field(100, ge=1, le=100)
     actions: Nested[Annotated[list[Line], Field(max_length=5)]] | None = Field(
         None, description="Names of actions whose fields you want in full."
     )
@@ -41,13 +44,16 @@ class OfferedAction(Struct, frozen=True, omit_defaults=True):
 
 class OfferedActions(Struct, frozen=True):
     actions: list[OfferedAction]
+    next_cursor: str | None
 
 
 async def list_change_actions(call: Call, inputs: ListChangeActions) -> OfferedActions:
-    if not inputs.actions:
-        return OfferedActions([_offer(action, in_full=False) for action in _on_offer(call)])
-    wanted = [_action_named(call, name, "actions") for name in dict.fromkeys(inputs.actions)]
-    return OfferedActions([_offer(action, in_full=True) for action in wanted])
+    named = [_action_named(call, name, "actions") for name in dict.fromkeys(inputs.actions or ())]
+    page = Pager(call.authority.workspace.id, inputs).page_of_all(
+        ((f"{number:04}", ""), action) for number, action in enumerate(named or _on_offer(call))
+    )
+    offers = [_offer(action, in_full=bool(named)) for action in page.items]
+    return OfferedActions(offers, page.next_cursor)
 
 
 def _on_offer(call: Call) -> list[AnyAction]:
@@ -59,7 +65,8 @@ def _action_named(call: Call, name: str, field: str) -> AnyAction:
     if action is None or not action.listed:
         names = ", ".join(offered.name for offered in _on_offer(call))
         raise invalid(field, "there is no change action of that name", f"Use one of: {names}.")
-    call.authority.check(action.need.for_writing())
+    if obstacle := obstacle_to(action, call.authority):
+        raise refusal_for(obstacle)
     return action
 
 

@@ -13,6 +13,7 @@ from countermand.application.changes.paging import Paged, Pager
 from countermand.application.connector import AnyTool, Call, ConnectionTool, Reach, Tool, ToolKind
 from countermand.application.standard.conventions import (
     FENCE_NOTE,
+    AnyFormat,
     Format,
     InWorkspace,
     ShownRecord,
@@ -46,7 +47,7 @@ class Workspaces(Struct, frozen=True):
     next_cursor: str | None
 
 
-class ListWorkspaces(Paged):
+class ListWorkspaces(AnyFormat, Paged):
     pass
 
 

@@ -131,6 +131,13 @@ def test_null_and_the_empty_string_are_absent(assistant):
         assert "id: required" in assistant.refused("invalid_input", "fetch", id=blank)["message"]
 
 
+def test_every_tool_takes_a_format_even_if_it_has_only_one(assistant):
+    for tool in assistant.tools():
+        for given, is_refused in [("detailed", False), ("verbose", True)]:
+            message = assistant.attempt(tool, response_format=given).get("message", "")
+            assert ("response_format: " in message) == is_refused, tool
+
+
 def test_arguments_may_be_left_out(assistant):
     for params in [{}, {"arguments": None}]:
         result = assistant.request("tools/call", name="list_deals", **params).json()["result"]

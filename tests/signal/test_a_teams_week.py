@@ -302,7 +302,7 @@ def test_a_timeline_weaves_changes_with_notes_tasks_and_activities_across_pages(
         ("create_note", {"text": "Met at the fair"}),
         ("update_deal", {"amount": 5}),
         ("create_activity", {"name": "Intro call"}),
-        ("create_task", {"name": "Send the quote"}),
+        ("create_task", {"name": "Send the quote", "description": "By Friday"}),
         ("move_deal_stage", {"stage": "Won"}),
     ]:
         world.clock.advance(minutes=1)
@@ -330,6 +330,8 @@ def test_a_timeline_weaves_changes_with_notes_tasks_and_activities_across_pages(
         "update_deal",
         "create_deal",
     ]
+    task = assistant.call("get_timeline", id=deal, response_format="detailed")["entries"][2]
+    assert "description" in task["record"].keys() - whole[2]["record"].keys()
     for limit in (1, 2, 3):
         paged, cursor = [], None
         while cursor or not paged:

@@ -14,6 +14,7 @@ FOR_ADMINS = {
     "create_stage",
     "update_stage",
 }
+A_DEALS_FIELD = {"applies_to": "deal", "name": "tier", "type": "text"}
 
 
 @pytest.fixture
@@ -51,6 +52,8 @@ def test_only_what_the_connection_may_preview_is_offered(world, assistant):
     refused(narrow, "toolset_not_granted", "import_records", kind="deal", csv="name\nPilot")
     refused(member, "permission_denied", "create_pipeline", name="New", stages=["Lead"])
     refused(narrow, "toolset_not_granted", "create_deal", name="Pilot")
+    refused(narrow, "toolset_not_granted", "define_custom_field", **A_DEALS_FIELD)
+    narrow.refused("toolset_not_granted", "list_change_actions", actions=["assign_record"])
     world.connect(may_write=False).refused("insufficient_scope", "list_change_actions")
 
 
@@ -67,6 +70,9 @@ def test_up_to_five_actions_are_given_in_full(assistant):
     assistant.refused("invalid_input", "list_change_actions", actions=names[:6])
     hint = assistant.refused("invalid_input", "list_change_actions", actions=["nothing"])["hint"]
     assert all(name in hint for name in names)
+    first = assistant.call("list_change_actions", limit=25)
+    rest = assistant.call("list_change_actions", cursor=first["next_cursor"])
+    assert (first["actions"], rest) == (brief[:25], {"actions": brief[25:], "next_cursor": None})
 
 
 @pytest.mark.parametrize("kind", ["account", "contact", "deal"])
