@@ -26,10 +26,10 @@ _NOISE = frozenset({"title", "$defs"})
 _FINE_PRINT = frozenset({"minLength", "propertyNames"})
 
 
-@cache
-def input_schema(inputs: type[Inputs]) -> Schema:
-    """As models are shown it."""
-    return _without_fine_print(full_input_schema(inputs))
+input_schema: Callable[[type[Inputs]], Schema] = cache(
+    lambda inputs: _without_fine_print(full_input_schema(inputs))
+)
+"""As models are shown it. Every preview asks for it, so it is kept, and must not be changed."""
 
 
 def full_input_schema(inputs: type[Inputs]) -> Schema:

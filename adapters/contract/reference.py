@@ -1,7 +1,7 @@
 """The reference page of a connector, written from its contract."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from countermand.application.connector import Connector
@@ -67,16 +67,17 @@ def _sections(heading: str, items: dict[str, Item], bodies: Iterable[list[str]])
         yield from body
 
 
-def _listing(heading: str, columns: list[str], items: dict[str, Item], cells: Any) -> list[str]:
+def _listing(
+    heading: str, columns: list[str], items: dict[str, Item], cells: Callable[[Item], list[str]]
+) -> list[str]:
     rows = [[f"`{name}`", *cells(item)] for name, item in items.items()]
     return [f"## {heading}", _table(columns, rows)] if rows else []
 
 
 def _tool(tool: Item, action: Item | None) -> list[str]:
     facts = tool.facts
-    hints = [
-        word for hint, word in _HINTS.items() if facts[hint] and (facts["writes"] or "open" in word)
-    ]
+    meaningful = _HINTS if facts["writes"] else ["openWorldHint"]
+    hints = [_HINTS[hint] for hint in meaningful if facts[hint]]
     does = "Writes" if facts["writes"] else "Reads"
     shown = "Shown" if facts["view_only"] else "Not shown"
     about = [
