@@ -71,5 +71,6 @@ def shop(orders=None, more=(), fields=None, action=None, prompt=None, widget=Non
         "refusal_codes": {"sold_out": "None are left."},
         "dialect": STANDARD_DIALECT,
         "rates": [],
+        "areas": {"sales": "Sales"},
     }
     return kit.Connector(**parts | options)

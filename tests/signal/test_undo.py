@@ -257,9 +257,7 @@ def test_an_undo_blocked_by_a_merge_names_the_merge(assistant):
 
 def test_a_page_of_changes_rehearses_only_so_many_records(assistant, monkeypatch):
     monkeypatch.setattr("countermand.application.changes.history.MAX_RECORDS_REHEARSED", 3)
-    monkeypatch.setattr(
-        "countermand.application.changes.history.ALWAYS_REHEARSED", 1, raising=False
-    )
+    monkeypatch.setattr("countermand.application.changes.history.ALWAYS_REHEARSED", 1)
     for name in "ab":
         assistant.create("account", name=name)
     scope = {"kind": "account", "where": [{"field": "name", "values": ["a", "b"]}]}
