@@ -143,6 +143,13 @@ def test_a_consultants_read_across_clients_is_told_to_each_of_its_own_records_al
     assert listed(boss, "by", "records", **asked) == [("Avery Admin", [late])]
     assert listed(consultant, "by", "records", **asked) == [("Avery Admin", None)]
 
+    consultant.call("list_client_accounts")
+    assert listed(boss, "by", action="list_client_accounts") == [("Avery Admin",)]
+    world.command("workspace", "set", "--workspace", "Client", "--assistants", "off")
+    consultant.call("list_client_accounts")
+    assert len(exported(world, "--workspace", "Client", "--action", "list_client_accounts")) == 1
+    world.command("workspace", "set", "--workspace", "Client", "--assistants", "full")
+
     consultant.refused("invalid_input", "fetch", organization_id=client.id)
     viewer = world.connect(connector="gps", may_write=False)
     assert "error" in viewer.attempt("create_goal", title="Grow", organization_id=client.id)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from countermand.application.access.callers import Caller
 from countermand.application.changes.activity.calls import ToolCall, ids_in
 from countermand.application.ports import Store, View
+from countermand.domain.access.needs import Need
 
 
 def note_refusal(store: Store, caller: Caller, call: ToolCall, code: str) -> None:
@@ -16,15 +17,20 @@ def note_refusal(store: Store, caller: Caller, call: ToolCall, code: str) -> Non
 
 
 async def note_read_across(store: Store, caller: Caller, call: ToolCall) -> None:
-    """For a tool about the whole connection. Each workspace hears only of its own records."""
-    ids = [id_ for id_ in ids_in(call.answer) if id_ not in caller.authorities]
+    """For a tool about the whole connection. Each workspace hears only of its own records.
+
+    One that the answer lists was read too, as a client's totals are, unless it keeps this caller out.
+    """
+    shown, reached = ids_in(call.answer), caller.authorities
+    ids = [id_ for id_ in shown if id_ not in reached]
+    listed = [id_ for id_ in shown if id_ in reached and reached[id_].allows(Need())]
 
     def query(view: View) -> dict[str, Collection[str]]:
-        found = {home: view.records.get(home, ids) for home in caller.authorities}
+        found = {home: view.records.get(home, ids) for home in reached}
         return {home: records for home, records in found.items() if records}
 
     by_workspace = await store.read(query) if ids else {}
-    for home, records in {_usual(caller): (), **by_workspace}.items():
+    for home, records in (dict.fromkeys([_usual(caller), *listed], ()) | by_workspace).items():
         its_part = msgspec.json.encode([{"id": id_, "in": home} for id_ in records]).decode()
         store.calls.note(replace(call, workspace=home, answer=its_part))
 
