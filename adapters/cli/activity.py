@@ -13,21 +13,25 @@ from countermand.adapters.bootstrap import System, operator
 from countermand.adapters.cli.common import on_store, workspace_option
 from countermand.adapters.cli.display import plain, print_table
 from countermand.application.access.workspaces import find_workspace, workspace_of
-from countermand.application.changes.activity.asking import in_the_store, within_reach
+from countermand.application.changes.activity.asking import Asked, in_the_store, within_reach
 from countermand.application.changes.activity.browsing import Browsed, Line, browse
 from countermand.application.changes.activity.entries import Entry
 from countermand.application.changes.activity.exporting import Cursor, record_export, trail
 from countermand.application.changes.activity.formats import FORMATS, encoded
-from countermand.application.changes.activity.tool import AskedPage
-from countermand.application.changes.paging import Pager
+from countermand.application.changes.paging import Paged, Pager
 from countermand.application.connector import Call
 from countermand.domain.changes.activity import OUTCOMES
 from countermand.domain.changes.records import kind_of
+from countermand.domain.inputs import Inputs
 from countermand.domain.refusals import not_found
 from countermand.domain.text import unfenced
 
 TABLE_ROWS = 50
 _HEADINGS = ["time (UTC)", "event", "person", "app", "subject", "action", "summary"]
+
+
+class _Filters(Asked, Inputs):
+    pass
 
 
 @click.command()
@@ -58,21 +62,28 @@ async def activity(
     **filters: str | None,
 ) -> None:
     """Show the audit trail, oldest first. The other formats include each change's card."""
-    asked, start = AskedPage.parse(filters), Cursor.parse(after) if after else Cursor()
+    asked, start = _Filters.parse(filters), Cursor.parse(after) if after else Cursor()
     within = (await find_workspace(system.engine, workspace)).id if workspace else None
     wanted = await system.store.read(lambda view: in_the_store(asked, view, within))
     if asked.record:
         call = await _call_about(system, asked.record, within)
         field = (await call.read(partial(within_reach, asked, call))).field
         wanted = replace(wanted, field=field)
-        if form == "table" and not (after or last):
-            return _print_record(await _browse(call, asked))
-    last = last or (TABLE_ROWS if form == "table" else None)
-    entries = await trail(system.store, wanted, start, last)
-    if form == "table":
-        return print_table(_HEADINGS, [_row(entry) async for _, entry in entries])
-    await record_export(system.engine, operator(within), "the activity", form)
-    return await _write(encoded(entries, form))
+    if form != "table":
+        entries = await trail(system.store, wanted, start, last)
+        await record_export(system.engine, operator(within), "the activity", form)
+        await _write(encoded(entries, form))
+        return
+    most = last or TABLE_ROWS
+    if asked.record and not after:
+        found = await browse(call, asked, Pager("", Paged.model_construct(limit=most)))
+        _print_record(found)
+        rows = list(map(_row_of_change, reversed(found.lines)))
+    else:
+        rows = [_row(entry) async for _, entry in await trail(system.store, wanted, start, most)]
+    print_table(_HEADINGS, rows)
+    if len(rows) == most and not last:
+        click.echo(f"Only the newest {most} are shown. See --last.", err=True)
 
 
 async def _write(chunks: AsyncIterator[bytes]) -> None:
@@ -89,11 +100,6 @@ async def _call_about(system: System, record: str, within: str | None) -> Call:
     raise not_found("record", "Give a record's id, as in its page's address.")
 
 
-async def _browse(call: Call, asked: AskedPage) -> Browsed:
-    asked = asked.model_copy(update={"limit": TABLE_ROWS})
-    return await browse(call, asked, Pager("", asked))
-
-
 def _print_record(found: Browsed) -> None:
     assert found.traced is not None
     when = f"Before {found.wanted.until:%Y-%m-%d %H:%M:%S} UTC" if found.wanted.until else "Now"
@@ -105,7 +111,6 @@ def _print_record(found: Browsed) -> None:
     rows = [(r.by, r.app, r.connection, r.reads, f"{r.last_at:%Y-%m-%d %H:%M:%S}") for r in readers]
     print_table(["read by", "app", "connection", "reads", "last (UTC)"], rows)
     click.echo()
-    print_table(_HEADINGS, map(_row_of_change, reversed(found.lines)))
 
 
 def _row_of_change(line: Line) -> tuple[Any, ...]:

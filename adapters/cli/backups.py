@@ -7,14 +7,19 @@ from pathlib import Path
 import click
 
 from countermand.adapters.bootstrap import System, open_system, operator
-from countermand.adapters.cli.common import data_option, errors_as_messages, on_store, prepare
+from countermand.adapters.cli.common import (
+    data_option,
+    errors_as_messages,
+    on_store,
+    prepare,
+    settings_from,
+)
 from countermand.adapters.cli.display import plain, progress_bars
 from countermand.adapters.cli.pacing import lower_priority
 from countermand.adapters.cli.proving import verify_store
 from countermand.adapters.keys import KeyProblem
 from countermand.adapters.proof.checkpoints import LogCheckpoint
 from countermand.adapters.proof.witness import Witness
-from countermand.adapters.settings import Settings
 from countermand.adapters.store import copying
 from countermand.adapters.store.backup import calls_in, open_backup, write_backup
 from countermand.adapters.store.calls import CallTables
@@ -40,10 +45,17 @@ def backup(system: System, file: Path) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @on_store(creates=True, prepares=False)
 def restore(system: System, file: Path) -> None:
-    """Verify a backup and put it into an empty store, on either database."""
+    """Verify a backup and put it into an empty store, on either database.
+
+    Run again, it finishes a restore that was cut short.
+    """
+    log, calls = system.store.log, system.store.calls.tables
     with open_backup(file) as (end, checkpoint, rows), progress_bars() as progress:
-        copying.load(system.store.log, rows, end, checkpoint, progress)
-    system.store.calls.tables.add(calls_in(file))
+        if copying.end_of(log) != end:
+            copying.load(log, rows, end, checkpoint, progress)
+    click.echo("If this is interrupted, run it again before serving.", err=True)
+    held_up_to = calls.head()
+    calls.add(call for call in calls_in(file) if call.position > held_up_to)
     click.echo(f"Restored {_described(end)}")
     _build_read_models(system)
     if held := asyncio.run(hold_back(system.engine, operator())):
@@ -65,7 +77,7 @@ def copy(data: Path | None) -> None:
     Run again, it copies what has been written since.
     """
     with errors_as_messages():
-        settings = Settings(data=data) if data else Settings()
+        settings = settings_from({"data": data})
         if settings.database_url is None:
             raise click.ClickException("Set COUNTERMAND_DATABASE_URL to the database to copy to.")
         if not (folder := Sqlite(settings.data)).has_store():

@@ -86,6 +86,8 @@ async def checkpoint(system: System) -> None:
 @on_store()
 async def accept(system: System, why: str, yes: bool) -> None:
     """Sign the log as it stands, after restoring an older backup or losing the key."""
+    if not why.strip():
+        raise click.BadParameter("should not be blank: auditors will read it.", param_hint="--why")
     if broken := system.store.log.first_break():
         raise ChainBroken(broken)
     if not yes:
@@ -172,7 +174,13 @@ def _checkpoint_in(file: BinaryIO | None, kind: type[C]) -> C | None:
     """Whoever kept it vouches for it, so it counts even if its key has been retired."""
     if file is None:
         return None
-    return parse(b"".join(deque(file, maxlen=1)), kind, f"The end of {file.name}").checkpoint
+    last_line = b"".join(deque((line for line in file if line.strip()), maxlen=1))
+    try:
+        return parse(last_line, kind, "Its last line").checkpoint
+    except ChainBroken as error:  # Which here says nothing of the chain.
+        source = "log checkpoint" if kind is LogCheckpoint else "evidence export"
+        problem = f"should end in the line that `countermand {source}` ends with. {plain(error)}"
+        raise click.BadParameter(problem, param_hint="--since") from None
 
 
 def _note_acceptance(checkpoint: Checkpoint) -> None:

@@ -33,7 +33,7 @@ def verify(
         stored = _stored(log, filed.position, notary.keys.public) if filed else ()
         due = heapq.merge(stored, binding, [earlier] if earlier else [], key=_events)
         rows = map(notary.erasure_check(newest, binding).passed, chain.checked(log.stored()))
-        end = _held_to(due, reported(rows, "verifying", Mark(log.head(), ""), progress))
+        end = _held_to(due, reported(rows, "verifying", log.head(), progress))
     return Verified(end, binding[-1] if binding else None)
 
 

@@ -48,7 +48,8 @@ def write_backup(log: Log, calls: CallTables, path: Path, progress: Progress) ->
 def _write(log: Log, calls: CallTables, path: Path, progress: Progress) -> Mark:
     end = end_of(log)
     header = _Header(FORMAT_VERSION, *end, signatures.newest(log.database))
-    rows = reported(checked(rows_between(log, START, end), until=end), "writing", end, progress)
+    sound = checked(rows_between(log, START, end), until=end)
+    rows = reported(sound, "writing", end.position, progress)
     with private_file(path, replaces=False) as file:
         with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as lines:
             lines.write(msgspec.json.encode(header) + b"\n")
@@ -56,7 +57,7 @@ def _write(log: Log, calls: CallTables, path: Path, progress: Progress) -> Mark:
             lines.writelines(msgspec.json.encode(call) + b"\n" for call in calls.stored())
         file.flush()
         with open_backup(Path(file.name)) as (_, _, written):
-            check(reported(written, "verifying", end, progress), until=end)
+            check(reported(written, "verifying", end.position, progress), until=end)
     return end
 
 

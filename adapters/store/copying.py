@@ -26,12 +26,12 @@ def rows_between(log: Log, after: Mark, until: Mark) -> Iterator[StoredRow]:
 
 
 def reported(
-    rows: Iterable[StoredRow], doing: str, until: Mark, progress: Progress
+    rows: Iterable[StoredRow], doing: str, last: int, progress: Progress
 ) -> Iterator[StoredRow]:
     for row in rows:
         yield row
         if row[0] % ROWS_BETWEEN_REPORTS == 0:
-            progress(doing, row[0], until.position)
+            progress(doing, row[0], last)
 
 
 def load(
@@ -46,8 +46,8 @@ def load(
     with target.database.writing():
         if end_of(target) != after:
             raise _not_empty("The store already has events, and none is ever overwritten.")
-        target.insert(reported(checked(rows, after, until), "writing", until, progress))
-        stored = reported(rows_between(target, after, until), "verifying", until, progress)
+        target.insert(reported(checked(rows, after, until), "writing", until.position, progress))
+        stored = reported(rows_between(target, after, until), "verifying", until.position, progress)
         check(stored, after, until)
         if checkpoint:
             signatures.add(target.database, checkpoint)

@@ -2,9 +2,11 @@
 
 import json
 import time
+from unittest.mock import Mock
 
 import pytest
 
+from countermand.adapters.cli import backups
 from countermand.adapters.store import call_log
 from countermand.application.changes.activity.calls import ids_in
 from countermand.application.changes.queries import ActivityFilter
@@ -35,7 +37,9 @@ def calls_of(lines):
     return [(e["position"], e["action"], e["records"]) for e in lines if e["source"] == "calls"]
 
 
-def test_reads_outlast_a_restart_a_rebuild_a_restore_and_a_copy(world, assistant, tmp_path):
+def test_reads_outlast_a_restart_a_rebuild_a_restore_and_a_copy(
+    world, assistant, tmp_path, monkeypatch
+):
     def elsewhere(*arguments, folder=tmp_path / "restored", **options):
         run_command(folder, *arguments, **options)
         printed = run_command(folder, "activity", "--format", "jsonl", **options)
@@ -52,6 +56,10 @@ def test_reads_outlast_a_restart_a_rebuild_a_restore_and_a_copy(world, assistant
     kept = [(1, "search", []), (2, "fetch", []), (3, "fetch", [deal])]
     assert calls_of(exported(world)) == kept
     assert b"zanzibar" not in world.stored_bytes()
+    for step in ("calls_in", "prepare"):
+        with monkeypatch.context() as patch:
+            patch.setattr(backups, step, Mock(side_effect=KeyboardInterrupt))
+            run_command(tmp_path / "restored", "restore", tmp_path / "backup", exit_code=1)
     assert elsewhere("restore", tmp_path / "backup") == kept
     if not world.database_url:
         with shared_server().schema() as url:

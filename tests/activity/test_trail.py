@@ -125,6 +125,8 @@ def test_one_query_says_who_changed_a_field_what_a_record_was_and_who_read_it(wo
     table = exported(world, "--record", deal, "--field", "amount", "--until", until, form="table")
     assert "amount: 2.00\n" in table
     assert "amount: 1.00 USD → 2.00 USD" in table
+    newest = exported(world, "--record", deal, "--field", "amount", "--last", 1, form="table")
+    assert (newest.count("→"), "2.00 USD → 1.00 USD" in newest) == (1, True)
     lines = exported(world, "--record", deal, "--field", "amount")
     assert [line["outcome"] for line in lines] == ["applied", "applied", "undone"]
 
@@ -190,6 +192,9 @@ def test_an_export_resumes_anywhere_and_says_the_same_in_every_format(
     ]
     assert rows[-1]["app"] == "'=1+1"
     assert exported(world, "--action", "export.started")[0]["summary"].endswith("as csv.")
+    assert "Only the newest" not in exported(world, *only, form="table")
+    monkeypatch.setattr("countermand.adapters.cli.activity.TABLE_ROWS", 3)
+    assert "Only the newest 3 are shown" in exported(world, *only, form="table")
     for cursor in ("x", "99999-0"):
         assert "after: " in world.command("activity", "--after", cursor, exit_code=1)
 

@@ -75,12 +75,16 @@ def test_an_older_backup_is_signed_on_only_once_it_is_accepted(folder, tmp_path)
     backup, earlier, kept = tmp_path / "backup", tmp_path / "earlier", tmp_path / "kept"
     run_command(folder, "backup", backup)
     earlier.write_text(evidence_of(folder))
-    kept.write_text(run_command(folder, "log", "checkpoint"))
+    kept.write_text(run_command(folder, "log", "checkpoint") + "\n")
+    run_command(folder, "log", "verify", "--since", kept)
+    mistaken = run_command(folder, "log", "verify", "--since", earlier, exit_code=2)
+    assert ("`countermand log checkpoint`" in mistaken, "breaks" in mistaken) == (True, False)
     for file in folder.glob("*.sqlite*"):
         file.unlink()
 
     assert "countermand log accept" in run_command(folder, "restore", backup, exit_code=1)
     run_command(folder, "log", "checkpoint", exit_code=1)
+    run_command(folder, "log", "accept", "--why", " ", "--yes", exit_code=2)
     run_command(folder, "log", "accept", "--why", "The disk failed", "--yes")
 
     run_command(folder, "log", "verify")

@@ -19,7 +19,7 @@ def note_refusal(store: Store, caller: Caller, call: ToolCall, code: str) -> Non
 async def note_read_across(store: Store, caller: Caller, call: ToolCall) -> None:
     """For a tool about the whole connection. Each workspace hears only of its own records.
 
-    One that the answer lists was read too, as a client's totals are, unless it keeps this caller out.
+    One that the answer lists, as with a client's totals, was read too unless it keeps callers out.
     """
     shown, reached = ids_in(call.answer), caller.authorities
     ids = [id_ for id_ in shown if id_ not in reached]
