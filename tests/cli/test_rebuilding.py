@@ -121,7 +121,7 @@ def test_a_rollback_needs_kept_tables_and_prune_drops_them(world):
 
     before = tables()
     world.command("projections", "rebuild", "search", "jobs")
-    assert len(tables()) == len(before) + 3  # The jobs projection has two.
+    assert len(tables()) == len(before) + 4  # Each of these projections has two.
 
     assert "kept for records." in world.command(
         "projections", "rollback", "jobs", "records", exit_code=1
