@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from countermand.application.changes.culprits import Culprits
 from countermand.application.changes.reader import Reader
-from countermand.application.changes.standing import standing_writes
+from countermand.application.changes.standing import standing_versions, standing_writes
 from countermand.application.changes.window import Window
 from countermand.application.connector import Call
 from countermand.application.engine import Transaction
@@ -72,7 +72,8 @@ def plan_rewind(
         else:
             candidates.append(change)
     _check_size(candidates)
-    writes_of = {change.id: standing_writes(transaction, change) for change in candidates}
+    reader.load([id_ for change in candidates for id_ in standing_versions(change)])  # In one read.
+    writes_of = {change.id: standing_writes(transaction, reader, change) for change in candidates}
     rewinder = Rewinder(reader, [w for ws in writes_of.values() for w in ws], transaction.now)
     for change in candidates:
         assert change.applied is not None

@@ -1,15 +1,20 @@
 """What of an applied change still stands, once rewinds have had their part."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
 from countermand.application.engine import Transaction
+from countermand.application.ports import View
 from countermand.domain.changes import change as changes
 from countermand.domain.changes.change import Change, ChangeApplied
+from countermand.domain.changes.plans import Records
 from countermand.domain.changes.records import RecordEdited, RecordRemoved, Write
 from countermand.domain.changes.undo import only
 from countermand.domain.events import Recorded
+
+WRITES_PER_READ = 2_000
 
 
 def as_they_stand(transaction: Transaction, applies: Sequence[Recorded]) -> list[Change]:
@@ -24,14 +29,17 @@ def as_they_stand(transaction: Transaction, applies: Sequence[Recorded]) -> list
     return [change for change in folded if change]
 
 
-def standing_writes(transaction: Transaction, change: Change) -> Sequence[Write]:
+def standing_versions(change: Change) -> Mapping[str, int]:
+    """The version that it wrote of each record on which it stands."""
     assert change.applied is not None
     versions = change.applied.event.versions
+    return {id_: version for id_, version in versions.items() if change.stands_on(id_)}
+
+
+def standing_writes(transaction: Transaction, records: Records, change: Change) -> Sequence[Write]:
+    writes = list(_logged(standing_versions(change), transaction.view, records))
     if change.rewound:
         left = change.rewound.event.left
-        versions = {id_: version for id_, version in versions.items() if id_ in left}
-    writes = [r.event for r in transaction.view.log.at(versions) if isinstance(r.event, Write)]
-    if change.rewound:
         writes = [only(w, left[w.record.id]) if isinstance(w, RecordEdited) else w for w in writes]
     # A rewind and its undo may have brought a removed record back and removed it again.
     removed = [write.record.id for write in writes if isinstance(write, RecordRemoved)]
@@ -44,3 +52,15 @@ def standing_writes(transaction: Transaction, change: Change) -> Sequence[Write]
         else write
         for write in writes
     ]
+
+
+def _logged(versions: Mapping[str, int], view: View, records: Records) -> Iterator[Write]:
+    """Where a record is as its write left it the two share one copy, to spare memory."""
+    unread = iter(versions.items())
+    while some := dict(islice(unread, WRITES_PER_READ)):
+        current = records.load(some)
+        for recorded in view.log.at(some):
+            if isinstance(write := recorded.event, Write):
+                record = current.get(recorded.stream)
+                is_last = record and record.version == recorded.version
+                yield replace(write, record=record) if is_last else write

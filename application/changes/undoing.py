@@ -18,8 +18,9 @@ from countermand.domain.changes.change import (
     ChangeReinstated,
     ChangeRewound,
     ChangeUndone,
+    is_change_id,
 )
-from countermand.domain.changes.records import Write, is_id
+from countermand.domain.changes.records import Write
 from countermand.domain.changes.undo import Blocked, check_undoable, undo_writes
 from countermand.domain.refusals import Reason, Refusal, refused
 
@@ -55,7 +56,7 @@ async def undo(call: Call, change_id: str) -> Receipt:
 
 def load_change(call: Call, transaction: Transaction, change_id: str) -> Change:
     """One of this workspace's and connector's that got further than a preview."""
-    change = transaction.load(change_id, changes.evolve) if is_id(change_id) else None
+    change = transaction.load(change_id, changes.evolve) if is_change_id(change_id) else None
     if change is None or not (change.applied or change.queued):
         raise changes.unknown_change()
     author, actor = change.author, call.actor
@@ -86,7 +87,7 @@ def plan_undo(
     rewound = change.applied.event.rewound
     _check_can_reinstate(call, transaction, change.id, rewound)
     try:
-        return undo_writes(standing_writes(transaction, change), reader, transaction.now)
+        return undo_writes(standing_writes(transaction, reader, change), reader, transaction.now)
     except Blocked as blocked:
         culprits = Culprits(transaction.view, reader)
         raise culprits.refusal(blocked, of_a_rewind=bool(rewound)) from blocked

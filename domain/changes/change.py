@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from countermand.domain.access.tokens import hash_of
 from countermand.domain.changes.cards import Card, Problem
+from countermand.domain.changes.records import is_id, kind_of
 from countermand.domain.events import Actor, Event, Recorded
 from countermand.domain.refusals import Reason, Refusal, not_found
 
@@ -155,6 +156,10 @@ def evolve(change: Change | None, recorded: Recorded) -> Change | None:
 
 def change_id(token_hash: str) -> str:
     return f"change:{token_hash[:24]}"
+
+
+def is_change_id(reference: str) -> bool:
+    return is_id(reference) and kind_of(reference) == "change"
 
 
 def key_stream(*parts: str) -> str:
