@@ -6,24 +6,22 @@ from functools import partial
 import click
 
 from countermand.adapters.bootstrap import System
-from countermand.adapters.cli.common import connector_named, on_store, workspace_option, yes_option
+from countermand.adapters.cli.common import (
+    as_mapping,
+    connector_named,
+    on_store,
+    workspace_option,
+    yes_option,
+)
 from countermand.adapters.cli.display import plain, print_card, print_table, progress_bars
 from countermand.application.access.workspaces import find_workspace
 from countermand.application.changes import applying, undoing
 from countermand.application.connector import Call
-from countermand.domain.changes.change import ChangeApplied
+from countermand.domain.changes.change import ChangeApplied, is_change_id
 from countermand.domain.changes.jobs import JobAdvanced
 from countermand.domain.changes.plans import AnyAction
-from countermand.domain.changes.records import is_id
 from countermand.domain.refusals import not_found
 from countermand.projections.projection import Progress
-
-
-def pairs(given: Sequence[str], form: str) -> dict[str, str]:
-    for pair in given:
-        if "=" not in pair:
-            raise click.UsageError(f"{pair!r} should have the form {form}.")
-    return dict(pair.split("=", 1) for pair in given)
 
 
 async def show_ask_apply(
@@ -34,6 +32,8 @@ async def show_ask_apply(
     print_card(preview.card)
     if preview.card.changes:
         await ask_and_apply(system, call, preview.token, yes=yes)
+    elif any(item.error for item in preview.card.items):
+        raise SystemExit(1)
 
 
 async def ask_and_apply(system: System, call: Call, token: str, *, yes: bool) -> None:
@@ -60,9 +60,8 @@ async def _run_job(system: System, call: Call, change_id: str) -> None:
     (last,) = await call.read(lambda lens: lens.view.log.latest([change_id]))
     if isinstance(last.event, ChangeApplied) and (failure := last.event.failure):
         lines = [last.event.card.summary, failure.message, failure.reason, failure.hint]
-        lines += [
-            f"`countermand undo {change_id}` takes back what was written."
-        ] * last.event.card.undoable
+        if last.event.card.undoable:
+            lines.append(f"`countermand undo {change_id}` takes back what was written.")
         raise click.ClickException("\n".join(plain(line) for line in lines if line))
 
 
@@ -99,7 +98,8 @@ async def change(
         raise click.BadParameter(f"choose from {', '.join(offered)}.", param_hint="ACTION")
     connector, chosen = offered[action]
     call = system.as_operator(connector, await find_workspace(system.engine, workspace))
-    await show_ask_apply(system, call, chosen, pairs(fields, "FIELD=VALUE"), yes=yes)
+    given = as_mapping((pair.partition("=") for pair in fields), "FIELD=VALUE")
+    await show_ask_apply(system, call, chosen, given, yes=yes)
 
 
 @click.command()
@@ -107,7 +107,7 @@ async def change(
 @on_store()
 async def undo(system: System, change_id: str) -> None:
     """Undo a change, whoever made it."""
-    streams = [change_id] if is_id(change_id) else []
+    streams = [change_id] if is_change_id(change_id) else []
     for last in await system.store.read(lambda view: view.log.latest(streams)):
         workspace = await find_workspace(system.engine, last.actor.workspace)
         call = system.as_operator(connector_named(system, last.actor.connector), workspace)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import sys
-from collections.abc import Callable, Coroutine, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial, wraps
 from pathlib import Path
@@ -20,6 +20,7 @@ from countermand.adapters.store.chain import ChainBroken
 from countermand.adapters.store.errors import CannotOpen
 from countermand.application.connector import Connector
 from countermand.application.replays import record_replays
+from countermand.domain.changes.importing.problems import BadRows
 from countermand.domain.refusals import Refusal
 from countermand.domain.replays import ProjectionRebuilt, ReplayEvent
 from countermand.projections import replay
@@ -91,6 +92,17 @@ def record(system: System, acts: Mapping[str, ReplayEvent]) -> None:
     _run(record_replays(system.engine, operator(), acts))
 
 
+def as_mapping(pairs: Iterable[tuple[str, str, str]], form: str) -> dict[str, str]:
+    """Of arguments such as FIELD=VALUE, each partitioned at its equals sign."""
+    mapping: dict[str, str] = {}
+    for name, sign, value in pairs:
+        if not (name and sign):
+            raise click.UsageError(f"{name + sign + value!r} should have the form {form}.")
+        if mapping.setdefault(name, value) != value:
+            raise click.UsageError(f"{name!r} is given twice.")
+    return mapping
+
+
 def connector_named(system: System, name: str | None) -> Connector:
     """By default, the first."""
     if name is None:
@@ -116,7 +128,12 @@ def errors_as_messages() -> Iterator[None]:
         yield
     except Refusal as refusal:
         candidates = [f"  {found.id}  {found.label}" for found in refusal.candidates]
-        lines = [refusal.message, refusal.detail, *candidates, refusal.hint]
+        details = (
+            [f"  {problem}" for problem in refusal.problems]
+            if isinstance(refusal, BadRows)
+            else [refusal.detail or ""]
+        )
+        lines = [refusal.message, *details, *candidates, refusal.hint]
         raise click.ClickException("\n".join(plain(line) for line in lines if line)) from refusal
     except pydantic.ValidationError as error:
         problems = (

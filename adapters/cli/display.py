@@ -19,6 +19,8 @@ def plain(value: Any) -> str:
     """A value of a card or a table, on one line."""
     if isinstance(value, dict):
         return plain(value.get("untrusted") or value.get("name") or value["id"])
+    if isinstance(value, list):
+        return "; ".join(map(plain, value))
     text = "" if value is None else str(value)
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
@@ -44,6 +46,10 @@ def print_card(card: Card, whole_report: RewindReport | None = None) -> None:
             click.echo(f"    {plain(row.name or row.field)}: {shown[change.operation]}")
     if card.records_not_shown:
         click.echo(f"… and {counted(card.records_not_shown, 'more record')}.")
+    for item in card.items:
+        if error := item.error:
+            reason = "" if plain(error.reason) == error.message else plain(error.reason)
+            click.echo(f"Item {item.index} is left out: {plain(error.message)} {reason}".rstrip())
     for count in card.counts:
         if count.totals:
             before, after = (

@@ -1,9 +1,8 @@
 """countermand import."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, get_args
+from typing import BinaryIO, get_args
 
 import click
 
@@ -16,20 +15,19 @@ from countermand.adapters.bootstrap import (
 )
 from countermand.adapters.cli.changes import show_ask_apply
 from countermand.adapters.cli.common import (
+    as_mapping,
     data_option,
     errors_as_messages,
     on_store,
+    settings_from,
     workspace_option,
     yes_option,
 )
-from countermand.adapters.cli.display import plain
 from countermand.adapters.cli.workspaces import workspace_or_first
-from countermand.adapters.settings import Settings
 from countermand.application.access.workspaces import NewWorkspace
 from countermand.application.connector import Connector
 from countermand.domain.changes.importing.files import Reading, read_file
 from countermand.domain.changes.importing.importer import Importer
-from countermand.domain.changes.importing.problems import BadRows
 from countermand.domain.changes.importing.rehearsal import NoRecords
 from countermand.domain.changes.importing.table import MAX_BYTES, DateOrder, DecimalMark
 
@@ -64,7 +62,8 @@ def import_(
 ) -> None:
     """Import a CSV or xlsx file as one change, which is previewed and can be undone."""
     connector, importer = importer_of(kind)
-    mapping = _mapping(maps)
+    # A heading may hold an equals sign, and a field never does.
+    mapping = as_mapping((pair.rpartition("=") for pair in maps), "COLUMN=FIELD")
 
     def rehearse() -> None:
         currency = NewWorkspace.model_fields["currency"].default
@@ -72,19 +71,16 @@ def import_(
 
     @on_store(creates=True)
     async def run(system: System) -> None:
-        with _bad_rows_by_line():
-            workspaces = await system.store.read(lambda view: view.access.workspaces())
-            if not (workspaces or is_new_store):
-                rehearse()
-            call = system.as_operator(connector, await workspace_or_first(system, workspace))
-            await show_ask_apply(system, call, importer.action, inputs, yes=yes)
+        if has_store and not await system.store.read(lambda view: view.access.workspaces()):
+            rehearse()
+        call = system.as_operator(connector, await workspace_or_first(system, workspace))
+        await show_ask_apply(system, call, importer.action, inputs, yes=yes)
 
     # A refused file leaves nothing behind, so it is tried before a store or a workspace is made.
-    with errors_as_messages(), _bad_rows_by_line():
+    with errors_as_messages():
         reading = Reading.parse({"mapping": mapping, **options})
         inputs = read_file(importer, file.read(MAX_BYTES + 1), reading, open_workbook)
-        given: dict[str, Any] = {"data": data} if data else {}
-        if is_new_store := not backend_of(Settings(**given)).has_store():
+        if not (has_store := backend_of(settings_from({"data": data})).has_store()):
             rehearse()
     run(data=data)
 
@@ -94,24 +90,3 @@ def importer_of(kind: str) -> tuple[Connector, Importer]:
     if kind not in offered:
         raise click.BadParameter(f"choose from {', '.join(offered)}.", param_hint="--kind")
     return offered[kind]
-
-
-def _mapping(maps: Sequence[str]) -> dict[str, str]:
-    mapping: dict[str, str] = {}
-    for pair in maps:
-        # A heading may hold an equals sign, and a field never does.
-        column, _, field = pair.rpartition("=")
-        if not (column and field):
-            raise click.UsageError(f"{pair!r} should have the form COLUMN=FIELD.")
-        if mapping.setdefault(column, field) != field:
-            raise click.UsageError(f"{column!r} is mapped twice.")
-    return mapping
-
-
-@contextmanager
-def _bad_rows_by_line() -> Iterator[None]:
-    try:
-        yield
-    except BadRows as refusal:
-        lines = [refusal.message, *(f"  {problem}" for problem in refusal.problems), refusal.hint]
-        raise click.ClickException("\n".join(map(plain, lines))) from refusal

@@ -1,4 +1,4 @@
-"""countermand projections, and countermand log."""
+"""countermand projections."""
 
 import time
 from collections.abc import Mapping, Sequence

@@ -25,8 +25,9 @@ def _instant(given: str | None, now: datetime, option: str) -> datetime | None:
     try:
         if ago := re.fullmatch(r"(\d+)([mhd])", given):
             return now - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
-        is_todays = re.match(r"\d\d:", given)
-        return instant_of(f"{now.date()}T{given}" if is_todays else given, ends=option == "--until")
+        if clock := re.fullmatch(r"(\d\d?)(:.*)", given):
+            given = f"{now.date()}T{clock[1]:0>2}{clock[2]}"
+        return instant_of(given, ends=option == "--until")
     except (ValueError, OverflowError):
         forms = "14:00, 2027-01-31T14:00, 14:00+01:00, or 90m, 2h or 3d ago"
         raise click.BadParameter(f"should be such as {forms}.", param_hint=option) from None

@@ -37,6 +37,8 @@ class Culprits:
         else:
             is_undo = isinstance(event, RecordEdited) and event.undoes
             can_go = bool(blocked.by or blocked.fields) and not is_undo
+        # No connector offers an undo of what none of them did, such as adding a member.
+        can_go = can_go and culprit.actor.connector is not None
         return Refusal(
             Reason.CHANGE_REFUSED,
             f"Nothing was undone, because {blocked.record_id} {blocked.what} afterwards.",

@@ -51,7 +51,7 @@ def card_of(
     shown = [_record_change(write, records.kinds, linked) for write in sample]
     changes = within_budget(shown, MAX_SAMPLE_BYTES)
     counts = _counts_of(writes, records.kinds)
-    summary = _summary_of(counts, records.kinds)
+    summary = _summary_of(counts, records.kinds) if writes else _why_nothing(items)
     return Card(
         f"{summary} {irreversible}" if irreversible else summary,
         changes,
@@ -85,9 +85,13 @@ def _counts_of(writes: Iterable[Write], kinds: Kinds) -> list[Count]:
     ]
 
 
+def _why_nothing(items: Sequence[Item]) -> str:
+    if left_out := sum(item.status not in ("ready", "applied") for item in items):
+        return f"Changes nothing, with {counted(left_out, 'item')} left out."
+    return "Changes nothing: everything already is as asked."
+
+
 def _summary_of(counts: Sequence[Count], kinds: Kinds) -> str:
-    if not counts:
-        return "Changes nothing: everything already is as asked."
     return " ".join(
         f"{operation.capitalize()}s "
         + ", ".join(

@@ -120,7 +120,7 @@ def test_the_command_shows_asks_and_rewinds_in_each_connector(world, assistant):
     world.command("undo", re.search("Applied as (.*)", done)[1])
     assert assistant.call("list_deals")["total_matching"] == 3
 
-    assert "00:00:00 UTC to" in world.command("rewind", "--app", "A", "--since", "00:00")
+    assert "00:00:00 UTC to" in world.command("rewind", "--app", "A", "--since", "0:00")
     assert "nothing to rewind" in world.command("rewind", "--app", "Unknown")
     assert "Give --connection" in world.command("rewind", exit_code=2)
     assert "14:00" in world.command("rewind", "--app", "A", "--since", "noon", exit_code=2)
