@@ -1,6 +1,6 @@
 """Merging a duplicate. Undo separates the two again, as it reverses any other plan."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import Field, create_model
@@ -9,7 +9,7 @@ from countermand.domain.changes.actions.bulk import check_size, one_of
 from countermand.domain.changes.footprints import editing, removing
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.plans import Action, Edit, Plan, Records, Remove
-from countermand.domain.changes.records import Record
+from countermand.domain.changes.records import Record, Values
 from countermand.domain.inputs import Inputs, Line
 from countermand.domain.refusals import Reason, Refusal, invalid
 
@@ -30,10 +30,13 @@ def merges(kinds: Sequence[Kind]) -> Action[Any]:
                 "Records that this connection cannot see refer to the duplicate.",
                 "Ask someone who sees everything to merge them.",
             )
-        gaps = {name: value for name, value in duplicate.values.items() if name not in kept.values}
-        moves = [Edit(r, _repointed(r, duplicate.id, kept.id, records)) for r in referrers.values()]
         # Written even with no gap to fill, so that the kept record's own history shows the merge.
-        absorbed = Edit(kept, gaps or {"name": kept.name}, insists=True)
+        absorbed = Edit(kept, _gains(kind, kept, duplicate) or {"name": kept.name}, insists=True)
+        moves = [
+            Edit(other, _repointed(records.kinds[other.kind], other, {duplicate.id: kept.id}))
+            for other in referrers.values()
+            if other.id not in (kept.id, duplicate.id)
+        ]
         note = "Where both have a value, the kept record's stays and the duplicate's goes."
         return Plan([absorbed, Remove(duplicate), *moves], notes=[note])
 
@@ -52,9 +55,18 @@ def merges(kinds: Sequence[Kind]) -> Action[Any]:
     )
 
 
-def _repointed(referrer: Record, old: str, new: str, records: Records) -> dict[str, str | None]:
+def _gains(kind: Kind, kept: Record, duplicate: Record) -> Values:
+    """A link between the two is dropped, or the kept record would refer to itself."""
+    unlinked = {kept.id: "", duplicate.id: ""}
+    own, other = ({**r.values, **_repointed(kind, r, unlinked)} for r in (kept, duplicate))
+    merged = {name: own.get(name) or other.get(name) or None for name in own | other}
+    return {name: value for name, value in merged.items() if value != kept.get(name)}
+
+
+def _repointed(kind: Kind, record: Record, instead: Mapping[str, str]) -> dict[str, str]:
+    """The references that change when each id in `instead` gives way to another, or to none."""
     return {
-        field.name: " ".join(dict.fromkeys(new if target == old else target for target in targets))
-        for field in records.kinds[referrer.kind].references
-        if old in (targets := field.targets(referrer.get(field.name)))
+        field.name: " ".join(filter(None, dict.fromkeys(instead.get(t, t) for t in targets)))
+        for field in kind.references
+        if instead.keys() & (targets := field.targets(record.get(field.name)))
     }
