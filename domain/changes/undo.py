@@ -173,9 +173,14 @@ def _old_values_unfit(undoing: Sequence[Write], records: Records) -> Iterator[Ob
 
 
 def _old_types_unfit(undoing: Sequence[Write], records: Records) -> Iterator[Obstacle]:
+    """A definition that comes back must be its field's only one, and fit the values given since."""
     undone = {write.record.id for write in undoing}
-    for typed in (edit.record for edit in _edits(undoing) if edit.record.kind == CUSTOM_FIELD.name):
+    restored = (write.record for write in undoing if not isinstance(write, RecordRemoved))
+    for typed in (record for record in restored if record.kind == CUSTOM_FIELD.name):
         kind, field = records.kinds[typed.values["applies_to"]], custom_field(typed.name)
+        rival = definitions(kind, records).get(field)
+        if rival and rival.id not in undone:
+            yield Obstacle(typed.id, Blocked(rival.id, "was defined anew", by=rival.created_by))
         for holder in records.matching(kind, [Condition(field, "not_empty")], archived=True):
             if holder.id not in undone and (value := holder.get(field)) and not fits(value, typed):
                 by = holder.mark(field).writer or holder.created_by

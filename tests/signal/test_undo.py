@@ -240,6 +240,24 @@ class TestUndoAfterAChangeOfType:
         assistant.undo(later)
         assistant.undo(loosened)
 
+    @pytest.mark.only_on("sqlite")
+    def test_a_rewound_type_comes_back_only_alone_and_where_it_fits(self, world, assistant):
+        self.define(assistant, "number")
+        world.clock.advance(seconds=1)
+        rewind = assistant.change("rewind_changes")
+
+        for action, fields in [
+            ("create_deal", {"name": "Pilot", "custom_fields": {"Seats": "lots"}}),
+            ("define_custom_field", {"applies_to": "deal", "name": "Seats", "type": "date"}),
+        ]:
+            later = assistant.change(action, **fields)
+            refusal = assistant.refused(
+                "change_refused", "undo_change", change_id=rewind["change_id"]
+            )
+            assert later["change_id"] in refusal["hint"]
+            assistant.undo(later)
+        assistant.undo(rewind)
+
 
 def test_an_undo_blocked_by_a_merge_names_the_merge(assistant):
     kept, duplicate = (assistant.create("account", name=name) for name in ("Fir", "Fir Ltd"))
