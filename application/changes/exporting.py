@@ -1,10 +1,11 @@
 """A kind's records as rows that an import reads back, a page at a time."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import partial
+from typing import TypeVar
 
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.queries import Key, Order, Place
@@ -22,6 +23,7 @@ from countermand.domain.changes.kinds import ARCHIVED, CUSTOM_PREFIX, Kind, tags
 from countermand.domain.changes.records import Record, is_id
 
 PAGE_SIZE = 400
+T = TypeVar("T")
 Cell = str | Decimal | date | None
 
 
@@ -29,26 +31,35 @@ async def exported_rows(call: Call, importer: Importer) -> AsyncIterator[Sequenc
     """The headings, then every record, oldest first. A first pass finds the custom fields."""
     kind = importer.kind
     custom: set[str] = set()
-    async for page in _pages(call, kind):
-        custom.update(n for record in page for n in record.values if n.startswith(CUSTOM_PREFIX))
+    async for names in _each_page(call, kind, _field_names):
+        custom.update(name for name in names if name.startswith(CUSTOM_PREFIX))
     defined = await call.read(lambda lens: definitions(kind, reading(lens, call.engine.clock())))
     headings = [OWN_ID, *(column for field in kind.fields for column in field.columns)]
     headings += [*importer.parents.values(), *[TAGS] * kind.has_tags, *sorted(custom)]
     fields = fields_of(kind, headings, defined)
     yield headings
-    async for page in _pages(call, kind):
-        for texts in await call.read(partial(_texts, importer, page)):
+    async for page in _each_page(call, kind, partial(_texts, importer)):
+        for texts in page:
             yield [_typed(field, texts.get(name)) for name, field in fields.items()]
 
 
-async def _pages(call: Call, kind: Kind) -> AsyncIterator[Sequence[Record]]:
-    def page(after: Place | None, lens: Lens) -> list[tuple[Place, Record]]:
-        return lens.view.records.page(lens.select(kind, archived=True), Order(), after, PAGE_SIZE)
+async def _each_page(
+    call: Call, kind: Kind, work: Callable[[Sequence[Record], Lens], T]
+) -> AsyncIterator[T]:
+    """The work shares its page's read, so that all the page refers to is still there."""
+
+    def page(after: Place | None, lens: Lens) -> tuple[Place, T] | None:
+        found = lens.view.records.page(lens.select(kind, archived=True), Order(), after, PAGE_SIZE)
+        return (found[-1][0], work([record for _, record in found], lens)) if found else None
 
     after = None
-    while found := await call.read(partial(page, after)):
-        yield [record for _, record in found]
-        after = found[-1][0]
+    while done := await call.read(partial(page, after)):
+        after, result = done
+        yield result
+
+
+def _field_names(page: Sequence[Record], _: Lens) -> set[str]:
+    return {name for record in page for name in record.values}
 
 
 def _texts(importer: Importer, page: Sequence[Record], lens: Lens) -> list[Mapping[str, str]]:

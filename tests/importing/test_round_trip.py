@@ -1,11 +1,14 @@
 """What export writes, import reads back: into the same store as no change, elsewhere as a copy."""
 
+import asyncio
 import csv
 import io
+from types import SimpleNamespace
 
 import pytest
 from openpyxl import load_workbook
 
+from countermand.application.changes.exporting import exported_rows
 from countermand.application.signal.connector import SIGNAL
 from countermand.domain.changes.records import is_id
 from tests.support.world import run_command
@@ -97,3 +100,27 @@ def test_an_export_of_several_pages_fills_a_new_store(desk, tmp_path):
     output = run_command(tmp_path / "new", "import", desk.file, "--kind", "deal", "--yes")
 
     assert "Creates 900 deals, 900 accounts." in output
+
+
+@pytest.mark.only_on("sqlite")
+def test_an_export_outlasts_the_removal_of_what_a_row_referred_to(world, assistant):
+    accounts = [assistant.create("account", name="Firm")]
+    assistant.create("deal", name="Pilot", account=accounts[0])
+    call = world.system.as_operator(SIGNAL, world.workspace)
+
+    def merge():
+        accounts.append(assistant.create("account", name="Firm"))
+        assistant.change("merge_records", kind="account", keep=accounts[-1], duplicate=accounts[-2])
+
+    async def read_and_be_overtaken(query):
+        found = await call.read(query)
+        await asyncio.to_thread(merge)
+        return found
+
+    async def export():
+        overtaken = SimpleNamespace(engine=call.engine, read=read_and_be_overtaken)
+        deals = next(importer for importer in SIGNAL.importers if importer.kind.name == "deal")
+        return [row async for row in exported_rows(overtaken, deals)]
+
+    headings, row = world.run(export())
+    assert row[headings.index("account")] == "Firm"
