@@ -22,6 +22,7 @@ SAVED = {
     "grouped": spelled(["$1,234.50", "USD 20"]),
     "decimal commas": spelled(["1.234,50", "20,00"]),
     "spaces": spelled(["1\u202f234,5 $", "2E+01"]),
+    "currencies in brackets": spelled(["1234.5 (USD)", "(\uff35\uff33\uff24) 20"]),
     "day first": spelled(days=["01.03.26", "25.03.26"]),
     "month first": spelled(days=["3/1/2026 2:05 PM", "3/25/2026"]),
     "month names": spelled(days=["Sunday, March 1st, 2026", "25-Mar-26"]),
@@ -79,6 +80,7 @@ def test_dollars_are_not_taken_for_a_workspaces_euros(desk):
 REFUSED = {
     "does not follow --dates day-first, as line 2 does": spelled(days=["13/1/26", "1/13/26"]),
     "does not follow --decimal point, as line 2 does": spelled(["1.5", "2,5"]),
+    '"(5)" should be greater than or equal to 0': spelled(["(5)", "20"]),
     "disagree on the currency": "name,amount,currency\nOne,€5,USD\n",
     "Line 2: has 3 cells under 2 headings": "name,account\nOne,Alder, Inc.\n",
     "Line 4: has 1 cell under 3 headings": CLEAN + "Confidential\n",

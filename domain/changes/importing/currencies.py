@@ -1,6 +1,7 @@
 """Which currencies a code or a symbol can mean."""
 
 import re
+import unicodedata
 
 Currencies = frozenset[str]
 
@@ -52,7 +53,7 @@ _HEADING_WORD = re.compile(r"[^\W\d_]*\$|[^\W\d_]+|[^\w\s]")
 
 
 def currencies_meant(sign: str) -> Currencies | None:
-    return _MEANINGS.get(sign.upper().removesuffix("."))
+    return _MEANINGS.get(unicodedata.normalize("NFKC", sign).upper().removesuffix("."))
 
 
 def currency_in(heading: str) -> str | None:

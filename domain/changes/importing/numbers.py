@@ -61,4 +61,5 @@ def _split(cell: str) -> tuple[bool, str, list[str]]:
     signs = [sign for sign in _SIGNS.split(f"{before} {after}") if sign]
     if not all(map(currencies_meant, signs)):
         raise ValueError(f"{_NOT_A_NUMBER}, with at most a currency beside it")
-    return any(minus in before + after for minus in "-("), digits, signs
+    is_bracketed = before.count("(") > before.count(")")  # As in (5), but not 5 (EUR).
+    return is_bracketed or "-" in before + after, digits, signs
