@@ -19,7 +19,7 @@ from countermand.application.changes.exporting import Cell
 from countermand.domain.changes.importing.cells import unprotected
 from countermand.domain.changes.importing.currencies import currency_in
 from countermand.domain.changes.importing.layout import MAX_LINES, Row
-from countermand.domain.changes.importing.problems import BadRows, Problem, too_large, unreadable
+from countermand.domain.changes.importing.problems import BadRows, RowProblem, too_large, unreadable
 from countermand.domain.changes.importing.sheets import Sheets
 from countermand.domain.changes.importing.table import MAX_CELLS, check_size
 from countermand.domain.refusals import Refusal
@@ -95,7 +95,9 @@ def _rows(written: Iterator[tuple[int, Any]], results: Iterator[tuple[int, Any]]
             for cell in (cells[index] for index in formulas):
                 if cell.value is None and cell.data_type == "n":
                     problem = "has no stored result; open the file in a spreadsheet and save it"
-                    raise BadRows([Problem(line, "", f"{cell.coordinate}'s formula {problem}")], 1)
+                    raise BadRows(
+                        [RowProblem(line, "", f"{cell.coordinate}'s formula {problem}")], 1
+                    )
         texts = list(map(_text, cells))
         while texts and not texts[-1]:
             texts.pop()

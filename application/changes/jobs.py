@@ -27,6 +27,7 @@ from countermand.domain.changes import change as changes
 from countermand.domain.changes import jobs
 from countermand.domain.changes.cards import Card, Problem
 from countermand.domain.changes.change import Change, ChangeApplied, stale
+from countermand.domain.changes.edits import with_edits
 from countermand.domain.changes.jobs import (
     Job,
     JobAdvanced,
@@ -145,7 +146,9 @@ def _finished(call: Call, transaction: Transaction, change: Change, planned: Pla
     action = call.connector.action_named[change.action]
     if (finish := action.finish) is None or change.previewed is None or change.queued is None:
         return planned
-    inputs = action.inputs.parse(change.previewed.event.inputs | change.queued.event.edits)
+    shown, edits = change.previewed.event, change.queued.event.edits
+    fields = with_edits(action, shown.card, shown.inputs, edits) if edits else shown.inputs
+    inputs = action.planned_inputs.parse(fields)
     return plan_with(
         transaction, planned.reader, lambda records: finish(inputs, records, planned.plan)
     )

@@ -1,5 +1,7 @@
 """A person's edit or new record. The form was its preview."""
 
+from functools import partial
+
 import msgspec
 
 from countermand.application.changes.forms.actions import blank
@@ -18,6 +20,7 @@ from countermand.domain.changes.change import Change, KeySpent, key_stream
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.plans import AnyAction
 from countermand.domain.changes.records import kind_of
+from countermand.domain.inputs import Inputs
 
 
 async def revise(
@@ -34,12 +37,7 @@ async def revise(
         check_versions(transaction, reader, {record_id: version})
         record = reader.get(reader.kinds[kind_of(record_id)], record_id)
         inputs = inputs_of(action, record, edits, reader)
-        planned = plan_with(transaction, reader, lambda records: action.plan(inputs, records))
-        if not planned.writes:
-            return None
-        record_change(transaction, action.name, planned)
-        transaction.record(key, [KeySpent(reader.change)])
-        return reader.change
+        return reader.change if _make(call, transaction, reader, action, inputs, key) else None
 
     return await call.transact(decide, turn=key)
 
@@ -56,13 +54,26 @@ async def create(
             return next(iter(first.applied.event.versions)), first.id
         reader = Reader(transaction, call.lens(transaction.view), new_id("change"), transaction.now)
         inputs = inputs_of(action, empty, edits, reader)
-        planned = plan_with(transaction, reader, lambda records: action.plan(inputs, records))
+        return _make(call, transaction, reader, action, inputs, key)[0], reader.change
+
+    return await call.transact(decide, turn=key)
+
+
+def _make(
+    call: Call,
+    transaction: Transaction,
+    reader: Reader,
+    action: AnyAction,
+    inputs: Inputs,
+    key: str,
+) -> list[str]:
+    """Returns the ids of the records that it writes. With none, nothing is recorded."""
+    planned = plan_with(transaction, reader, partial(action.plan, inputs))
+    if planned.writes:
         check_may_make(call, action.name, planned.record_ids)
         record_change(transaction, action.name, planned)
         transaction.record(key, [KeySpent(reader.change)])
-        return planned.record_ids[0], reader.change
-
-    return await call.transact(decide, turn=key)
+    return planned.record_ids
 
 
 def _key(call: Call, *form: object) -> str:

@@ -71,8 +71,9 @@ def plan_rewind(
             tally.leave(change, why)
         else:
             candidates.append(change)
-    _check_size(candidates)
-    reader.load([id_ for change in candidates for id_ in standing_versions(change)])  # In one read.
+    written = [id_ for change in candidates for id_ in standing_versions(change)]
+    _check_size(len(written))
+    reader.load(written)  # In one read, and not one for each change.
     writes_of = {change.id: standing_writes(transaction, reader, change) for change in candidates}
     rewinder = Rewinder(reader, [w for ws in writes_of.values() for w in ws], transaction.now)
     for change in candidates:
@@ -111,8 +112,7 @@ def _why_it_all_stays(change: Change, reader: Reader, may_make: CheckMayMake) ->
     return None
 
 
-def _check_size(candidates: Sequence[Change]) -> None:
-    count = sum(len(change.applied.event.versions) for change in candidates if change.applied)
+def _check_size(count: int) -> None:
     if count > MAX_WRITES:
         raise refused(
             f"Those changes wrote {count:,} records, and one rewind can take back {MAX_WRITES:,}.",

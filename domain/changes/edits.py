@@ -13,7 +13,8 @@ from countermand.domain.refusals import Refusal, invalid
 
 def editable_fields(action: AnyAction, card: Card) -> list[str]:
     """The action's inputs for which the card's main record shows a new value."""
-    if card.rewind:
+    # A file is not read again, nor a look-up repeated, so neither would follow an edit.
+    if card.rewind or action.planned_inputs is not action.inputs:
         return []
     shown = [row.field for main in card.changes[:1] for row in main.fields if row.after is not None]
     return [name for name in dict.fromkeys(shown) if name in action.inputs.model_fields]

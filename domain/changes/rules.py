@@ -12,6 +12,7 @@ from countermand.domain.changes.records import (
     RecordCreated,
     RecordEdited,
     RecordRemoved,
+    Values,
     Write,
     kind_of,
 )
@@ -107,7 +108,13 @@ def _check_values(write: Write, records: Records) -> None:
             raise invalid(name, f"the total would reach {NUMBER_CEILING:,}")
     if kind.check:
         kind.check(record)
-    if len(record.values) > MAX_FIELDS_PER_RECORD:
-        raise invalid(record.kind, f"a record holds at most {MAX_FIELDS_PER_RECORD} fields")
-    if len(msgspec.json.encode(record.values)) > MAX_RECORD_BYTES:
-        raise invalid(record.kind, f"a record holds at most {MAX_RECORD_BYTES:,} bytes")
+    if problem := why_too_large(record.values):
+        raise invalid(record.kind, problem)
+
+
+def why_too_large(values: Values) -> str | None:
+    if len(values) > MAX_FIELDS_PER_RECORD:
+        return f"a record holds at most {MAX_FIELDS_PER_RECORD} fields"
+    if len(msgspec.json.encode(values)) > MAX_RECORD_BYTES:
+        return f"a record holds at most {MAX_RECORD_BYTES:,} bytes"
+    return None

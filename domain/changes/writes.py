@@ -72,12 +72,10 @@ def plus(stored: str | None, amount: Decimal) -> str:
 
 def fingerprint(writes: Sequence[Write]) -> str:
     """Equal for two plannings exactly when they write the same values over the same versions."""
-    # The digest of one JSON array, fed a write at a time so that a large change is not copied.
-    digest = hashlib.sha256(b"[")
-    for index, write in enumerate(writes):
+    digest = hashlib.sha256()
+    for write in writes:  # One at a time, so that a large change is not copied.
         essence = write.topic, write.record.id, write.record.version, write.record.values
-        digest.update(b"," * bool(index) + msgspec.json.encode(essence, order="sorted"))
-    digest.update(b"]")
+        digest.update(msgspec.json.encode(essence, order="sorted"))
     return digest.hexdigest()
 
 

@@ -23,7 +23,7 @@ def defines_custom_fields(kinds: Sequence[Kind]) -> Action[Any]:
         kind, stored = records.kinds[inputs.applies_to], custom_field(inputs.name)
         if (inputs.type == "choice") != bool(inputs.options):
             raise invalid("options", "are needed for a choice, and only for one")
-        if match_key(inputs.name).replace(" ", "_") in kind.declared:
+        if stored.removeprefix(CUSTOM_PREFIX) in kind.declared:
             raise invalid("name", f"every {kind.name} already has that field")
         options = {match_key(option): option for option in inputs.options or ()}.values()
         values = {

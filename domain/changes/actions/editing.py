@@ -1,6 +1,6 @@
 """The actions that nearly every kind has, derived from its declaration."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
@@ -128,6 +128,11 @@ def new_record(kind: Kind, given: Mapping[str, Any], records: Records) -> Create
     return Create(records.new_id(kind), declared | values)
 
 
+def tagged(held: Mapping[str, str], tags: Iterable[str]) -> dict[str, str]:
+    """The values that add the tags. One that is already there keeps its spelling."""
+    return {tag_field(tag): held.get(tag_field(tag), tag) for tag in tags}
+
+
 def _given(inputs: Inputs) -> dict[str, Any]:
     return {name: value for name, value in vars(inputs).items() if value is not None}
 
@@ -145,8 +150,8 @@ def _values(
         types = definitions(kind, records)
         for name, value in custom.items():
             values[custom_field(name)] = custom_value(value, types.get(custom_field(name)))
-    for tag in (*given.get("tags", ()), *given.get("add_tags", ())):
-        values[tag_field(tag)] = held.get(tag_field(tag), tag)
+    if tags := given.get("tags") or given.get("add_tags"):
+        values |= tagged(held, tags)
     return values
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from countermand.domain.changes.actions.editing import Tags
+from countermand.domain.changes.actions.editing import Tags, tagged
 from countermand.domain.changes.footprints import editing
 from countermand.domain.changes.kinds import ARCHIVED, TAG_PREFIX, Kind, tag_field
 from countermand.domain.changes.plans import Action, Edit, Plan, Records
@@ -75,14 +75,7 @@ def archives_and_restores(kinds: Sequence[Kind]) -> list[Action[Any]]:
 def tags_and_untags(kinds: Sequence[Kind]) -> list[Action[Any]]:
     def add(inputs: _Tagging, records: Records) -> Plan:
         record = record_by_id(inputs.record, kinds, records)
-        return Plan(
-            [
-                Edit(
-                    record,
-                    {tag_field(tag): record.get(tag_field(tag)) or tag for tag in inputs.tags},
-                )
-            ]
-        )
+        return Plan([Edit(record, tagged(record.values, inputs.tags))])
 
     def remove(inputs: _Tagging, records: Records) -> Plan:
         record = record_by_id(inputs.record, kinds, records)

@@ -14,12 +14,12 @@ from countermand.domain.changes.importing.layout import (
     no_headings,
     table_under,
 )
-from countermand.domain.changes.importing.problems import BadRows, Problem, quoted, too_large
+from countermand.domain.changes.importing.problems import BadRows, RowProblem, quoted, too_large
 from countermand.domain.changes.importing.table import Table, check_size
 from countermand.domain.inputs import MAX_TEXT_LENGTH
 
 SEPARATORS = ",;\t|"
-MAX_LINE_LENGTH = 1_000_000
+MAX_FILE_LINE_LENGTH = 1_000_000
 
 _LINE = re.compile(r".*\n|.+")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=\n)', re.IGNORECASE)
@@ -48,13 +48,13 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         problem = "a quotation mark is not closed, or is not doubled inside a quoted cell"
         if "field limit" in str(error):
             problem = f"a cell is over {MAX_TEXT_LENGTH:,} characters, or {problem}"
-        raise BadRows([Problem(line, "", problem)], 1) from None
+        raise BadRows([RowProblem(line, "", problem)], 1) from None
 
 
 def _lines(text: str) -> Iterator[str]:
     for line in _LINE.finditer(text):
-        if line.end() - line.start() > MAX_LINE_LENGTH:
-            raise too_large(MAX_LINE_LENGTH, "characters on a line")
+        if line.end() - line.start() > MAX_FILE_LINE_LENGTH:
+            raise too_large(MAX_FILE_LINE_LENGTH, "characters on a line")
         yield line[0]
 
 

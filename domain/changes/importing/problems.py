@@ -9,7 +9,7 @@ from countermand.domain.text import counted, shorten
 MAX_PROBLEMS_SHOWN = 50
 
 
-class Problem(NamedTuple):
+class RowProblem(NamedTuple):
     line: int
     column: str
     """Its heading, or nothing if the problem is with the whole row."""
@@ -21,7 +21,7 @@ class Problem(NamedTuple):
 
 
 class BadRows(Refusal):
-    def __init__(self, first: list[Problem], count: int) -> None:
+    def __init__(self, first: list[RowProblem], count: int) -> None:
         shown = f" These are the first {len(first)}." if count > len(first) else ""
         super().__init__(
             Reason.INVALID_INPUT,
@@ -37,12 +37,12 @@ class Problems:
 
     def __init__(self) -> None:
         self._lines: dict[str, set[int]] = defaultdict(set)
-        self._first: list[Problem] = []
+        self._first: list[RowProblem] = []
 
     def add(self, line: int, column: str, text: str) -> None:
         if line not in self._lines[column]:
             self._lines[column].add(line)
-            self._first.append(Problem(line, column, text))
+            self._first.append(RowProblem(line, column, text))
             if len(self._first) > 10 * MAX_PROBLEMS_SHOWN:
                 self._keep_first()
 

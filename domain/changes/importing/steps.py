@@ -3,15 +3,13 @@
 import re
 from collections.abc import Collection, Iterator
 
-import msgspec
-
 from countermand.domain.changes.fields import LongText
 from countermand.domain.changes.importing.draft import ImportDraft
 from countermand.domain.changes.importing.tags import TAGS, tags_in
 from countermand.domain.changes.kinds import ARCHIVED, CUSTOM_PREFIX, Kind
 from countermand.domain.changes.plans import Create, Edit
 from countermand.domain.changes.records import Record, Values
-from countermand.domain.changes.rules import MAX_FIELDS_PER_RECORD, MAX_RECORD_BYTES
+from countermand.domain.changes.rules import why_too_large
 from countermand.domain.refusals import Refusal
 
 
@@ -63,10 +61,8 @@ def _check(draft: ImportDraft, row: int, values: Values, edited: Collection[str]
         if not values.get(name):
             advice = "" if name in draft.headings else f"; name its column with --map COLUMN={name}"
             draft.report(row, name, f"a new {kind.name} needs a {name}{advice}")
-    if len(values) > MAX_FIELDS_PER_RECORD:
-        draft.report(row, "", f"a record holds at most {MAX_FIELDS_PER_RECORD} fields")
-    elif len(msgspec.json.encode(values)) > MAX_RECORD_BYTES:
-        draft.report(row, "", f"a record holds at most {MAX_RECORD_BYTES:,} bytes")
+    if problem := why_too_large(values):
+        draft.report(row, "", problem)
     try:
         if kind.guard and edited and (record := draft.existing[row]):
             kind.guard(record, edited)
