@@ -9,7 +9,7 @@ from itertools import product
 
 from benchmarks.places import Place
 from countermand.adapters.bootstrap import System, open_system, operator
-from countermand.application.access.connections import SCRIPT_APP, issue_token
+from countermand.application.access.connections import SCRIPT_APP, ScriptToken, issue_token
 from countermand.application.access.members import NewMember, add_member
 from countermand.application.access.sessions import start_session
 from countermand.application.access.workspaces import NewWorkspace, create_workspace
@@ -18,6 +18,7 @@ from countermand.application.connector import Call
 from countermand.application.engine import Engine, Transaction, new_secret
 from countermand.domain.access import users
 from countermand.domain.access.connections import App, Approval, Consent
+from countermand.domain.access.members import Member
 from countermand.domain.access.tokens import RefreshTokenIssued, refresh_token_stream
 from countermand.domain.changes.kinds import Kind
 from countermand.domain.changes.plans import Create, Edit, Plan, Records
@@ -28,6 +29,7 @@ from countermand.projections import replay
 from countermand.projections.sql import chunks
 
 PEOPLE = 32
+ADMIN = "admin@example.com"
 CLIENT_ID = "https://load.example/client.json"
 RECORDS_PER_CHANGE = 2_000
 _SYLLABLES = [consonant + vowel for consonant, vowel in product("bdfgklmnprstvz", "aeiou")]
@@ -45,6 +47,7 @@ class Book:
     session: str = ""
     """An admin's, for the pages."""
     refresh_token: str = ""
+    consultant_token: str = ""
     people: list[str] = field(default_factory=list)
     objectives: dict[str, Values] = field(default_factory=dict)
     accounts: dict[str, Values] = field(default_factory=dict)
@@ -82,13 +85,20 @@ async def start_book(system: System, place: Place, connector_name: str) -> tuple
         engine, operator(), NewWorkspace(name="Benchmark"), system.connectors.values()
     )
     actor = operator(workspace.id)
-    for number in range(PEOPLE):
-        new = NewMember(name=f"Seller {number}", email=f"seller{number}@example.com")
+
+    async def connect(new: NewMember) -> tuple[Member, ScriptToken]:
         member = await add_member(engine, actor, new, "no password")
         approval = Approval(member.user, workspace.id, App(SCRIPT_APP, "Load"), Consent(True))
-        issued = await issue_token(engine, actor, connector, approval, timedelta(days=1))
+        return member, await issue_token(engine, actor, connector, approval, timedelta(days=1))
+
+    for number in range(PEOPLE):
+        new = NewMember(name=f"Seller {number}", email=f"seller{number}@example.com")
+        member, issued = await connect(new)
         book.tokens.append(issued.token)
         book.people.append(member.person)
+    if connector.dialect.reaches_client_accounts:
+        consultant = NewMember(email="consultant@example.com", via_portal=True)
+        book.consultant_token = (await connect(consultant))[1].token
     book.session = await _sign_in_an_admin(engine, actor)
     book.refresh_token = await engine.transact(actor, partial(_refreshing, issued.connection))
     return book, system.as_operator(connector, workspace)
@@ -106,7 +116,7 @@ def _refreshing(connection: str, transaction: Transaction) -> str:
 
 
 async def _sign_in_an_admin(engine: Engine, actor: Actor) -> str:
-    new = NewMember(name="Admin", email="admin@example.com", role="admin")
+    new = NewMember(name="Admin", email=ADMIN, role="admin")
     admin = await add_member(engine, actor, new, "no password")
     user = await engine.store.read(lambda view: fold(users.evolve, view.log.history(admin.user)))
     assert user is not None

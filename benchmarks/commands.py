@@ -3,14 +3,17 @@
 import random
 import subprocess
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import servers
 from benchmarks.book import Book, word
 from benchmarks.places import Place, command
+from countermand.adapters.bootstrap import COMMAND_LINE
 
-ROWS_IMPORTED = 1_000
+FEWEST_ROWS = 1_000
+EVENTS_PER_ROW = 50
 _POLL_SECONDS = 0.01
 
 
@@ -22,34 +25,46 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s, {self.peak_megabytes:.0f} MB"
 
 
-def costs(book: Book, chance: random.Random) -> dict[str, Cost]:
+def costs(book: Book, events: int, chance: random.Random) -> dict[str, Cost]:
+    """Those that add to the log come last."""
     place = book.place
     place.folder.mkdir(exist_ok=True)
-    evidence, rows = place.folder / "evidence.jsonl", place.folder / "rows.csv"
-    names = (f"{word(chance)} {word(chance)},{number}" for number in range(ROWS_IMPORTED))
-    rows.write_text("\n".join(["name,external_id", *names]))
+    evidence = place.folder / "evidence.jsonl"
+    key = subprocess.check_output(command("key", "show"), env=place.environment, text=True).strip()
     found = {
         "workspace list": _cost(place, "workspace", "list"),
         "export of all deals": _cost(place, "export", "--kind", "deal"),
         "projections verify": _cost(place, "projections", "verify"),
         "log verify": _cost(place, "log", "verify"),
         "evidence export": _cost(place, "evidence", "export", evidence),
+        "evidence verify": _cost(place, "evidence", "verify", evidence, "--key", key),
     }
-    key = subprocess.check_output(command("key", "show"), env=place.environment, text=True).strip()
-    found["evidence verify"] = _cost(place, "evidence", "verify", evidence, "--key", key)
     evidence.unlink()
-    found[f"import of {ROWS_IMPORTED:,} prospects"] = _cost(
-        place, "import", rows, "--kind", "prospect", "--yes"
-    )
+    for rows in sorted({FEWEST_ROWS, max(events // EVENTS_PER_ROW, FEWEST_ROWS)}):
+        file, since = place.folder / "rows.csv", datetime.now(UTC).isoformat()
+        lines = (f"{word(chance)} {word(chance)},{number}" for number in range(rows))
+        file.write_text("\n".join(["name,external_id", *lines]))
+        for name, *arguments in (
+            ("import", str(file), "--kind", "prospect"),
+            ("rewind", "--app", COMMAND_LINE, "--since", since),
+        ):
+            found[f"{name} of {rows:,} rows"] = _cost(
+                place, name, *arguments, "--yes", says="change:"
+            )
     return found
 
 
-def _cost(place: Place, *arguments: str | Path) -> Cost:
+def _cost(place: Place, *arguments: str | Path, says: str = "") -> Cost:
     started, peak, program = time.perf_counter(), 0.0, command(*arguments)
-    with subprocess.Popen(program, env=place.environment, stdout=subprocess.DEVNULL) as process:
+    printed = place.folder / "printed"
+    with (
+        printed.open("w") as output,
+        subprocess.Popen(program, env=place.environment, stdout=output) as process,
+    ):
         while process.poll() is None:
             peak = max(peak, servers.megabytes(process.pid, "VmHWM"))
             time.sleep(_POLL_SECONDS)
-    if process.returncode:
+    seconds = time.perf_counter() - started
+    if process.returncode or says not in printed.read_text():
         raise RuntimeError(f"countermand {arguments} failed.")
-    return Cost(time.perf_counter() - started, peak)
+    return Cost(seconds, peak)

@@ -2,15 +2,16 @@
 
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 from benchmarks import usual_store
 from benchmarks.book import CLIENT_ID, Book
-from benchmarks.load import Refresh, drive, percentile
+from benchmarks.load import Refresh, Request, drive, percentile
 from benchmarks.workloads import Contest, Subject, Workload, amount_edit, amounts, has
 from countermand.adapters.bootstrap import open_system
 from countermand.projections import replay
@@ -67,10 +68,16 @@ def rebuilding(book: Book, deals: usual_store.Deals, rounds: Rounds) -> list[flo
     return [median(ours), median(theirs)]
 
 
-async def singly(workload: Workload, subject: Subject, seconds: float) -> float:
-    """The median seconds that a call takes with no other in flight."""
-    calls = await workload(subject, SINGLE_CALLS)
-    return median((await drive(subject.server.port, calls, 1, seconds)).latencies)
+async def singly(
+    calls: Sequence[Request], subject: Subject, seconds: float, between: Workload | None = None
+) -> float:
+    """The median seconds that a call takes with no other in flight. Those between are untimed."""
+    if between is None:
+        return median((await drive(subject.server.port, calls, 1, seconds)).latencies)
+    first, *others = await between(subject, len(calls))
+    await subject.set_up([first])
+    in_turn = [calls[0], *chain.from_iterable(zip(others, calls[1:], strict=False))]
+    return median((await drive(subject.server.port, in_turn, 1, seconds)).latencies[::2])
 
 
 async def refreshing(subject: Subject) -> float:

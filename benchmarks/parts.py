@@ -1,21 +1,28 @@
 """The parts of the benchmark, which share the stores of one run."""
 
 import gc
+import math
 import random
+from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import product
 
 import click
 
-from benchmarks import activity, commands, measuring, online, report, servers, soak
+from benchmarks import activity, commands, coverage, measuring, online, report, servers, soak
 from benchmarks.book import Book, write_book
-from benchmarks.gps import GPS_SINGLY, write_plan
+from benchmarks.gps import GPS_SINGLY, create_action, write_plan
+from benchmarks.load import Request
 from benchmarks.measuring import Rounds
+from benchmarks.pages import PAGES
 from benchmarks.places import NewPlace, Place
 from benchmarks.usual_store import Deals
-from benchmarks.workloads import CONTESTS, SINGLY, Subject, Timed
+from benchmarks.workloads import CONTESTS, SINGLY, Subject, Timed, Workload, apply_change
+from countermand.application.gps.connector import GPS
+from countermand.application.signal.connector import SIGNAL
 
 EVENTS_PER_RECORD = 5
 FEWEST_EVENTS = 500
@@ -87,14 +94,16 @@ async def _history(run: Run) -> None:
 
 
 async def _singly(run: Run) -> None:
-    sizes = run.sizes(1_000, 10, 1)
+    sizes, workloads = run.sizes(1_000, 10, 1), SINGLY | PAGES
     books = [await run.log_of(size) for size in sizes]
     with ExitStack() as running:
         subjects = [running.enter_context(run.serving(book)) for book in books]
-        results = await _each_singly(run, SINGLY, subjects)
+        results, samples = await _each_singly(run, workloads, subjects, apply_change)
         results["refresh of a token"] = [await measuring.refreshing(each) for each in subjects]
     results["serve, until it listens"] = [each.server.start_up_seconds for each in subjects]
-    report.print_singly(sizes, results, [name for name, timed in SINGLY.items() if timed.grows])
+    report.print_singly(sizes, results, [name for name, timed in workloads.items() if timed.grows])
+    coverage.check_tools(SIGNAL, samples)
+    coverage.check_pages(samples)
 
 
 async def _gps(run: Run) -> None:
@@ -102,22 +111,27 @@ async def _gps(run: Run) -> None:
     plans = [await write_plan(run.new_place(f"plan-{size}"), size, run.chance) for size in sizes]
     with ExitStack() as running:
         subjects = [running.enter_context(run.serving(plan, "GPS")) for plan in plans]
-        results = await _each_singly(run, GPS_SINGLY, subjects)
+        results, samples = await _each_singly(run, GPS_SINGLY, subjects, create_action)
     report.print_singly(sizes, results, [name for name, timed in GPS_SINGLY.items() if timed.grows])
+    coverage.check_tools(GPS, samples)
 
 
 async def _each_singly(
-    run: Run, workloads: Mapping[str, Timed], subjects: Sequence[Subject]
-) -> dict[str, list[float]]:
-    return {
-        name: [await measuring.singly(timed.workload, each, run.seconds / 4) for each in subjects]
-        for name, timed in workloads.items()
-    }
+    run: Run, workloads: Mapping[str, Timed], subjects: Sequence[Subject], change: Workload
+) -> tuple[dict[str, list[float]], list[Request]]:
+    """Each workload's seconds on each subject, and a call of each."""
+    seconds, results, samples = run.seconds / 4, defaultdict(list), []
+    wanted = min(math.ceil(seconds * measuring.SINGLE_CALLS), measuring.SINGLE_CALLS)
+    for (name, timed), subject in product(workloads.items(), subjects):
+        calls, between = await timed.workload(subject, wanted), change if timed.grows else None
+        results[name].append(await measuring.singly(calls, subject, seconds, between))
+        samples.append(calls[0])
+    return results, samples
 
 
 async def _commands(run: Run) -> None:
     sizes = run.sizes(10, 1)
-    costs = [commands.costs(await run.log_of(size), run.chance) for size in sizes]
+    costs = [commands.costs(await run.log_of(size), size, run.chance) for size in sizes]
     report.print_commands(sizes, costs)
 
 

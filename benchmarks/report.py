@@ -54,7 +54,7 @@ def print_singly(
 
 
 def print_commands(sizes: Sequence[int], costs: Sequence[Mapping[str, Cost]]) -> None:
-    rows = [[name, *(str(each[name]) for each in costs)] for name in costs[0]]
+    rows = [[name, *(str(each.get(name, "")) for each in costs)] for name in costs[-1]]
     click.echo()
     print_table(["command", *(f"at {size:,} events" for size in sizes)], rows)
 

@@ -4,6 +4,7 @@ import time
 
 from benchmarks.load import drive
 from benchmarks.measuring import CONNECTIONS
+from benchmarks.pages import PAGES
 from benchmarks.workloads import SINGLY, Subject
 
 SAMPLES = 10
@@ -17,7 +18,7 @@ async def megabytes_over(subject: Subject, seconds: float) -> list[float]:
     samples: list[float] = []
     started, between = time.monotonic(), seconds / SAMPLES
     while True:
-        for timed in SINGLY.values():
+        for timed in (SINGLY | PAGES).values():
             calls = await timed.workload(subject, CALLS_AT_A_TIME)
             await drive(subject.server.port, calls, CONNECTIONS, between * TURN_SHARE)
             if time.monotonic() > started + between * (len(samples) + 1):

@@ -32,7 +32,10 @@ class Subject:
         tokens = cycle(self.book.tokens)
         return [tool_call(tool, arguments, check, next(tokens)) for arguments, check in cases]
 
-    async def set_up(self, calls: Sequence[Call]) -> list[Any]:
+    def using(self, token: str) -> "Subject":
+        return replace(self, book=replace(self.book, tokens=[token]))
+
+    async def set_up(self, calls: Sequence[Request]) -> list[Any]:
         return (await drive(self.server.port, calls, SET_UP_CONNECTIONS, SET_UP_SECONDS)).answers
 
 
@@ -123,6 +126,12 @@ async def list_deals_of_account(subject: Subject, wanted: int) -> list[Call]:
     )
 
 
+async def next_page_of_deals(subject: Subject, wanted: int) -> Sequence[Request]:
+    """With no change since the first, whose totals it shares."""
+    (first,) = await subject.set_up(await list_deals()(subject, 1))
+    return await list_deals(cursor=first["next_cursor"])(subject, wanted)
+
+
 def list_contacts(**arguments: str) -> Workload:
     async def workload(subject: Subject, wanted: int) -> list[Call]:
         case = {"kind": "contact", **arguments}, _lists("records", len(subject.book.contacts))
@@ -133,7 +142,7 @@ def list_contacts(**arguments: str) -> Workload:
 
 async def list_changes(subject: Subject, wanted: int) -> list[Call]:
     """A full page of one person's changes, each of which can be undone."""
-    alone = replace(subject, book=replace(subject.book, tokens=subject.book.tokens[:1]))
+    alone = subject.using(subject.book.tokens[0])
     made = len(await subject.set_up(await apply_change(alone, PAGE)))
 
     def check(answer: Any) -> bool:
@@ -142,11 +151,14 @@ async def list_changes(subject: Subject, wanted: int) -> list[Call]:
     return alone.calls("list_changes", [({}, check)] * wanted)
 
 
-async def list_tools(subject: Subject, wanted: int) -> list[Call]:
+def list_tools(among_them: str) -> Workload:
     def check(answer: Any) -> bool:
-        return "apply_change" in [tool["name"] for tool in answer["tools"]]
+        return among_them in [tool["name"] for tool in answer["tools"]]
 
-    return [Call("tools/list", {}, check, subject.book.tokens[0])] * wanted
+    async def workload(subject: Subject, wanted: int) -> list[Call]:
+        return [Call("tools/list", {}, check, subject.book.tokens[0])] * wanted
+
+    return workload
 
 
 def page(path: str, shows: str) -> Workload:
@@ -156,14 +168,9 @@ def page(path: str, shows: str) -> Workload:
     return workload
 
 
-async def record_page(subject: Subject, wanted: int) -> list[Page]:
-    picked = subject.chance.choices(list(subject.book.deals.items()), k=wanted)
-    return [Page(f"/records/{id_}", subject.book.session, deal["name"]) for id_, deal in picked]
-
-
 async def preview_rewind(subject: Subject, wanted: int) -> list[Call]:
     """Of a page of changes, by someone who has made no others since."""
-    alone = replace(subject, book=replace(subject.book, tokens=subject.book.tokens[1:2]))
+    alone = subject.using(subject.book.tokens[1])
     since = datetime.now(UTC).isoformat()
     await subject.set_up(await apply_change(alone, PAGE))
     arguments = {"action": "rewind_changes", "fields": {"person": "me", "since": since}}
@@ -222,7 +229,10 @@ CONTESTS = {
 class Timed(NamedTuple):
     workload: Workload
     grows: bool = False
-    """Whether what it counts or matches grows with the store."""
+    """Whether what it counts or matches grows with the store.
+
+    If so a record is changed between its calls, so that none is answered from remembered totals.
+    """
 
 
 SINGLY = {
@@ -236,9 +246,10 @@ SINGLY = {
     "get_activity": Timed(lists("get_activity", "entries")),
     "list_change_actions": Timed(lists("list_change_actions", "actions")),
     "list_workspaces": Timed(lists("list_workspaces", "workspaces")),
-    "tools/list": Timed(list_tools),
+    "tools/list": Timed(list_tools("apply_change")),
     "list_deals, one account": Timed(list_deals_of_account),
-    "search, a name": Timed(search_rare, grows=True),
+    "list_deals, the next page": Timed(next_page_of_deals),
+    "search, a name": Timed(search_rare),
     "search, a fifth of all": Timed(search_common, grows=True),
     "list_deals": Timed(list_deals(), grows=True),
     "list_deals, won": Timed(list_deals(status="won"), grows=True),
@@ -247,8 +258,4 @@ SINGLY = {
     "get_pipeline_board": Timed(lists("get_pipeline_board", "stages"), grows=True),
     "list_records": Timed(list_contacts(), grows=True),
     "list_records, by name": Timed(list_contacts(sort_by="name"), grows=True),
-    "page of a record": Timed(record_page),
-    "page of deals": Timed(page("/lists/deal", "/records/deal:"), grows=True),
-    "page of apps": Timed(page("/settings/apps", "Connected apps")),
-    "page of the admin": Timed(page("/settings/admin", "Seller 1")),
 }

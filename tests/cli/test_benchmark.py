@@ -6,12 +6,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
+from benchmarks import coverage
 from benchmarks.activity import FILTERS
 from benchmarks.gps import GPS_SINGLY
-from benchmarks.load import WrongAnswer, drive, tool_call
+from benchmarks.load import Page, WrongAnswer, drive, tool_call
+from benchmarks.pages import PAGES
 from benchmarks.workloads import CONTESTS, SINGLY, has
+from countermand.application.gps.connector import GPS
 
 
 def test_every_part_runs():
@@ -29,8 +33,17 @@ def test_every_part_runs():
     rows = re.findall(r"^(\S.*?)  +\d", run.stdout, re.MULTILINE)
     trail = [f"activity page, filter: {name}" for name in FILTERS]
     assert rows[:4] == ["records", *CONTESTS, "apply_change"]
-    assert {*SINGLY, *GPS_SINGLY, *trail, "evidence verify", "export at 500 events"} < set(rows)
+    assert {*SINGLY, *PAGES, *GPS_SINGLY, *trail, "log verify", "export at 500 events"} < set(rows)
     assert rows[-3:] == ["no rebuild", "rebuilding", "resident"]
+
+
+def test_a_tool_or_a_page_with_no_timing_stops_it():
+    calls = [tool_call(name, {}, has()) for name in GPS.tool_named if name != "get_timesheet"]
+
+    with pytest.raises(click.ClickException, match=r"Nothing times get_timesheet\."):
+        coverage.check_tools(GPS, calls)
+    with pytest.raises(click.ClickException, match=r"/oauth/error, /records/{record:str}/edit, "):
+        coverage.check_pages([Page("/records/deal:1?cursor=", "", "")])
 
 
 @pytest.mark.parametrize("fault", ["another record", "a refusal", "no token"])
