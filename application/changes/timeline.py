@@ -1,6 +1,6 @@
 """A record's timeline: its own changes, and the notes that refer to it, newest first."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -22,10 +22,12 @@ from countermand.domain.changes.records import Record, RecordCreated, RecordEdit
 from countermand.domain.events import Recorded
 from countermand.domain.text import Untrusted, fence
 
+EntryType = Literal["created", "edited", "undone", "removed", "restored", "linked"]
+
 
 class Entry(Struct, frozen=True, omit_defaults=True):
     at: datetime
-    type: Literal["created", "edited", "undone", "removed", "restored", "linked"]
+    type: EntryType
     change_id: str | None = None
     action: str | None = None
     by: Untrusted | None = None
@@ -37,9 +39,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
 
 def timeline(call: Call, lens: Lens, record: Record, pager: Pager) -> Page[Entry]:
     """A place holds the next version to show, and the id of the last linked record shown."""
-    version = min(
-        record.version, record.version if pager.after is None else pager.after_number or 0
-    )
+    version = min(record.version, pager.after_number or 0) if pager.after else record.version
     last_linked = pager.after[1] if pager.after else ""
     changes = _writes(lens, record, version, pager.limit + 1)
     linked = sorted(
@@ -84,9 +84,23 @@ def _linked(call: Call, lens: Lens, record: Record, before: str, limit: int) -> 
 
 
 def _entries(call: Call, lens: Lens, items: Sequence[Recorded | Record]) -> list[Entry]:
-    events = (item.event for item in items if isinstance(item, Recorded))
-    actions = _actions(lens, {event.change for event in events if isinstance(event, Write)})
-    return [_entry(call, lens, item, actions) for item in items]
+    """They share their look-ups, which are mostly of the same few records and people."""
+    writes = [item for item in items if isinstance(item, Recorded)]
+    actions = _actions(lens, {w.event.change for w in writes if isinstance(w.event, Write)})
+    names = {actor: fence(name_of(actor, lens.view)) for actor in {w.actor for w in writes}}
+    linked = show(call, lens, [item for item in items if isinstance(item, Record)], detailed=False)
+    shown, records = {each["id"]: each for each in linked}, reading(lens, call.engine.clock())
+
+    def entry(item: Recorded | Record) -> Entry:
+        if isinstance(item, Record):
+            return Entry(item.created_at, "linked", record=shown[item.id])
+        write = item.event
+        assert isinstance(write, Write)
+        (change,) = card_of([write], records).changes
+        by, app, action = names[item.actor], fence(item.actor.app), actions.get(write.change)
+        return Entry(item.at, _type(write), write.change, action, by, app, change.fields)
+
+    return list(map(entry, items))
 
 
 def _actions(lens: Lens, changes: set[str]) -> dict[str, str]:
@@ -98,19 +112,7 @@ def _actions(lens: Lens, changes: set[str]) -> dict[str, str]:
     return actions | {c.stream: c.event.action for c in rest if isinstance(c.event, ChangeEvent)}
 
 
-def _entry(call: Call, lens: Lens, item: Recorded | Record, actions: Mapping[str, str]) -> Entry:
-    if isinstance(item, Record):
-        return Entry(item.created_at, "linked", record=show(call, lens, [item], detailed=False)[0])
-    write = item.event
-    assert isinstance(write, Write)
-    (change,) = card_of([write], reading(lens, item.at)).changes
-    by, app = fence(name_of(item.actor, lens.view)), fence(item.actor.app)
-    return Entry(
-        item.at, _type(write), write.change, actions.get(write.change), by, app, change.fields
-    )
-
-
-def _type(write: Write) -> Any:
+def _type(write: Write) -> EntryType:
     if isinstance(write, RecordEdited):
         return "undone" if write.undoes else "edited"
     if isinstance(write, RecordCreated):
