@@ -5,10 +5,11 @@ from typing import Any, TypedDict
 from countermand.application.kit import Call, Condition, Lens, standard_connector
 from countermand.application.signal.analytics import WEBSITE_REPORT
 from countermand.application.signal.board import PIPELINE_BOARD
-from countermand.application.signal.deals import LIST_DEALS, PIPELINE_TOTALS, WON_DEALS
+from countermand.application.signal.deals import LIST_DEALS, PIPELINE_TOTALS
 from countermand.application.signal.prompts import PROMPTS
 from countermand.application.signal.spark import look_up_companies
 from countermand.application.signal.widgets import WIDGETS
+from countermand.application.signal.won_deals import WON_DEALS
 from countermand.domain.kit import CUSTOM_FIELD, Record, Untrusted, fence, imports
 from countermand.domain.signal.actions import ACTIONS
 from countermand.domain.signal.call_offs import CALL_OFF

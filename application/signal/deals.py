@@ -1,6 +1,5 @@
 """Listing and totalling deals."""
 
-from decimal import Decimal
 from typing import Annotated, Any, NotRequired
 
 from pydantic import Field
@@ -9,13 +8,11 @@ from countermand.application.kit import (
     FENCE_NOTE,
     UNLISTED,
     Call,
-    Condition,
     InWorkspace,
     Lens,
     Listed,
     Listing,
     ShownRecord,
-    Source,
     Tool,
     ToolKind,
     by_range,
@@ -30,16 +27,12 @@ from countermand.domain.kit import (
     Filter,
     IsoDay,
     Line,
-    Money,
-    Question,
-    Reading,
     Untrusted,
     Where,
     conditions_of,
-    counted,
 )
 from countermand.domain.signal.kinds import DEAL
-from countermand.domain.signal.stages import DEALS, STAGE, Status
+from countermand.domain.signal.stages import DEALS, Status
 from countermand.domain.signal.totals import GROUPINGS, InMoney, in_money, totals_by
 
 
@@ -136,29 +129,6 @@ def _between(field: str, inputs: DealFilters, lower: str, upper: str) -> list[Fi
     ends = by_range(field, inputs, lower, upper)
     return [Filter.parse({"field": field, "op": end.test, "value": end.values[0]}) for end in ends]
 
-
-def _read_won_deals(lens: Lens, question: Question) -> Reading:
-    stages = lens.every(lens.select(STAGE, Condition("status", "any_of", ["won"])))
-    won = Condition("stage", "any_of", [stage.id for stage in stages])
-    dates = (
-        Condition("close_date", "at_least", [question.first_day]),
-        Condition("close_date", "at_most", [question.last_day]),
-    )
-    currency = question.currency
-    in_period = lens.total(lens.select(DEAL, won, *dates))
-    undated = lens.total(lens.select(DEAL, won, Condition("close_date", "empty"))).count
-    left_out = [f"{counted(undated, 'won deal')} with no close date."] if undated else []
-    if currency is None:
-        return Reading(Decimal(in_period.count), in_period.count, left_out)
-    left_out += [
-        f"{Money(total, code)}, which is not converted."
-        for code, total in sorted(in_period.totals.items())
-        if code != currency
-    ]
-    return Reading(in_period.totals.get(currency, Decimal(0)), in_period.count, left_out)
-
-
-WON_DEALS = Source("signal_won_deals", "signal", _read_won_deals)
 
 LIST_DEALS = Tool(
     "list_deals",
