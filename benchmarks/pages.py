@@ -1,6 +1,5 @@
 """The pages, as an admin of the sales book opens them."""
 
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
 from urllib.parse import urlencode
@@ -62,23 +61,23 @@ async def _authorization(subject: Subject) -> str:
     callback, origin = f"http://{HOST}/callback", f"http://{HOST}:{subject.server.port}"
     async with httpx2.AsyncClient(base_url=origin, trust_env=False) as client:
         registered = await client.post("/oauth/register", json={"redirect_uris": [callback]})
-    return urlencode(
-        {
-            "started": int(time.time()),
+        request = {
             "client_id": registered.json()["client_id"],
             "redirect_uri": callback,
             "response_type": "code",
             "code_challenge": "A" * 43,
             "code_challenge_method": "S256",
         }
-    )
+        sent_on = await client.get("/oauth/authorize", params=request)
+    return sent_on.headers["location"].partition("?")[2]
 
 
 async def _invitation(subject: Subject) -> str:
     with open_system(subject.book.place.settings) as system:
         admin = await system.store.read(lambda view: view.access.user_with_email(ADMIN))
         (workspace,) = await system.store.read(lambda view: view.access.workspaces())
-        actor = Actor("Load", admin and admin.id, workspace=workspace.id)
+        assert admin is not None
+        actor = Actor("Load", admin.id, workspace=workspace.id)
         return await invite(system.engine, actor, NewMember(email="guest@example.com"))
 
 
