@@ -49,7 +49,7 @@ class Window:
     def unfinished(self) -> Iterator[Leftover]:
         for job in self._view.jobs.open():
             if self._is_theirs(job.actor):
-                (queued,) = self._view.log.at({job.change: 2})
+                (queued,) = self._view.log.at({job.change: 2})  # After its preview.
                 if self._start <= queued.at < self._end:
                     why = fence("It is still being applied. Undo it once it has finished.")
                     yield Leftover(job.change, queued.at, job.queued.action, "Queued.", why)
@@ -100,9 +100,8 @@ def calls_to_rewind(calls: Sequence[Call], asked: Rewind, view: View) -> list[Ca
         return found
     # Only a connection's own connector can say that it has done nothing.
     connection = view.access.connection(asked.connection or "")
-    return [call for call in calls if connection and call.connector.name == connection.connector][
-        :1
-    ]
+    its_own = [call for call in calls if connection and call.connector.name == connection.connector]
+    return its_own[:1]
 
 
 def _doer(call: Call, view: View, asked: Rewind) -> Actor:

@@ -58,16 +58,14 @@ def list_records_tool(kinds: Sequence[Kind], shortcuts: Collection[str]) -> Tool
 
         return await call.read(query)
 
-    fields: dict[str, Any] = {
-        "kind": (kind_names(kinds), ...),
-    }
+    fields: dict[str, Any] = {"kind": (kind_names(kinds), ...), **references}
     return Tool(
         "list_records",
         title="List records",
         description="Records of one kind, with how many match. People are those whom a record can"
         f" be assigned to. {FENCE_NOTE}",
         kind=ToolKind.READ,
-        inputs=create_model("list_records", __base__=Listing, **fields, **references),
+        inputs=create_model("list_records", __base__=Listing, **fields),
         output=ListedRecords,
         run=run,
     )
