@@ -47,10 +47,8 @@ class WebsiteReport(TypedDict):
 async def get_website_report(call: Call, inputs: GetWebsiteReport) -> dict[str, Any]:
     workspace = call.authority.workspace
     pager = Pager(workspace.id, inputs)
-    offset, (first, last) = (
-        max(pager.after_number or 0, 0),
-        _days(inputs, await ga4_today(call)),
-    )
+    offset = max(pager.after_number or 0, 0)
+    first, last = _days(inputs, await ga4_today(call))
     if len(inputs.where or ()) > 9:
         raise invalid("where", "should name at most 9 dimensions")
     request = ReportRequest(
