@@ -213,7 +213,7 @@ class Number(Field):
         return as_number(Decimal(stored))
 
     def key(self, stored: str) -> int:
-        return int(Decimal(stored) * NUMBER_SCALE)
+        return int(Decimal(stored.partition(" ")[0]) * NUMBER_SCALE)  # Money ends in a currency.
 
 
 @dataclass(frozen=True)
@@ -249,9 +249,6 @@ class Amount(Number):
 
     def cells(self, stored: str, linked: Linked) -> Sequence[str]:
         return stored.split(" ")
-
-    def key(self, stored: str) -> int:
-        return super().key(stored.partition(" ")[0])
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any, get_args
 
 import msgspec
@@ -25,6 +26,7 @@ _LAYOUT_VERSION = 2
 _MAX_INDEXED_LENGTH = 600
 """Of up to 4 bytes each, where PostgreSQL indexes no row of more than 2,704 bytes."""
 _NUMBER = re.compile(r"-?[0-9]{1,12}(\.[0-9]+)?")
+_CURRENCY: Callable[[str], Key] = itemgetter(slice(-3, None))
 AS_NUMBER = Number("extra")
 
 
@@ -56,11 +58,11 @@ class Layout:
     def __init__(self, kind: Kind) -> None:
         self.kind = kind
         keyed: list[Field] = [f for f in kind.fields if not isinstance(f, LongText)]
-        self._amounts = [field.name for field in kind.fields if isinstance(field, Amount)]
+        amounts = [field.name for field in kind.fields if isinstance(field, Amount)]
         columns: dict[str, ColumnType] = {"workspace": "TEXT", "id": "TEXT", "updated_at": "BIGINT"}
         columns |= {field.name: "BIGINT" if field.numeric else "TEXT" for field in keyed}
-        columns |= {currency_column(name): "TEXT" for name in self._amounts}
-        self._names = [field.name for field in keyed]
+        columns |= {currency_column(name): "TEXT" for name in amounts}
+        self._names = [*(field.name for field in keyed), *amounts]
         self.columns = set(self._names)
         self.indexed = kind.looked_up_by
         # Most values are their own keys, and go into a row untouched.
@@ -69,6 +71,7 @@ class Layout:
             for field in keyed
             if (key := _key_of(field, is_indexed=field.name in self.indexed))
         ]
+        self._keys += [(list(columns).index(currency_column(name)), _CURRENCY) for name in amounts]
         self.table = Table(
             f"record_{kind.name}",
             columns | {"extras": "TEXT", "document": "BLOB"},
@@ -83,7 +86,6 @@ class Layout:
             record.id,
             int(record.updated_at.timestamp() * 1000),
             *map(values.get, self._names),
-            *[value[-3:] if (value := values.get(name)) else None for name in self._amounts],
             None if self.columns.issuperset(values) else self._extras(values),
             msgspec.json.encode(record),
         ]
