@@ -17,6 +17,7 @@ class _Bucket(InMemoryBucket):
         super().__init__([Rate(limit, charge.seconds * 1000 - 1)])
         self.allowed = charge.allowed
         self.items = items
+        self.limit = limit
 
 
 class MemoryLimiter:
@@ -38,7 +39,9 @@ class MemoryLimiter:
             if bucket is None or bucket.allowed != charge.allowed:
                 items = bucket.items if bucket else []
                 bucket = self._buckets[charge.key] = _Bucket(charge, self.allowed(charge), items)
-            if not bucket.put(item):
+            if amount == 1 and len(bucket.items) < bucket.limit:
+                bucket.items.append(item)  # As `put` would, in a fifth of the time.
+            elif not bucket.put(item):
                 full.append(charge)
         if not full:
             return None
@@ -63,7 +66,7 @@ class MemoryLimiter:
         wait_ms = bucket.waiting(item)
         assert isinstance(wait_ms, int)  # Only the library's remote buckets answer asynchronously.
         seconds = math.ceil(wait_ms / 1000) if wait_ms > 0 else charge.seconds
-        return Exceeded(charge, bucket.rates[0].limit, seconds)
+        return Exceeded(charge, bucket.limit, seconds)
 
     def _sweep(self) -> None:
         self._swept_ms = self._now_ms

@@ -1,16 +1,19 @@
 """Worker threads: a queue for them that has an end, and the way back to the event loop."""
 
 import asyncio
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from threading import Semaphore
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from countermand.domain.refusals import Overloaded
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Outcome = tuple[asyncio.Future[Any], Any, BaseException | None]
+"""A future, and its result or else its failure."""
 
 
 class BoundedPool(ThreadPoolExecutor):
@@ -28,14 +31,21 @@ class BoundedPool(ThreadPoolExecutor):
         return future
 
 
-def settle_from_thread(answer: asyncio.Future[T], result: T, failure: BaseException | None) -> None:
-    def settle() -> None:
+def settle_from_thread(outcomes: Iterable[Outcome]) -> None:
+    """Wakes each event loop once, or it would take the interpreter between two of them."""
+    by_loop = defaultdict(list)
+    for outcome in outcomes:
+        by_loop[outcome[0].get_loop()].append(outcome)
+    for loop, its_own in by_loop.items():
+        with suppress(RuntimeError):  # It has closed, so nobody waits.
+            loop.call_soon_threadsafe(_settle, its_own)
+
+
+def _settle(outcomes: Iterable[Outcome]) -> None:
+    for answer, result, failure in outcomes:
         if answer.cancelled():
-            return
+            continue
         if failure:
             answer.set_exception(failure)
         else:
             answer.set_result(result)
-
-    with suppress(RuntimeError):  # Its loop has closed, so nobody waits.
-        answer.get_loop().call_soon_threadsafe(settle)

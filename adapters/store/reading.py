@@ -9,7 +9,7 @@ from math import inf
 from threading import Lock
 from typing import Any, NamedTuple, TypeVar
 
-from countermand.adapters.pool import settle_from_thread
+from countermand.adapters.pool import Outcome, settle_from_thread
 from countermand.adapters.store.errors import BUSY
 from countermand.adapters.store.log import Connection, Log
 from countermand.application.ports import View
@@ -45,13 +45,13 @@ class Read(NamedTuple):
     query: Query
     answer: asyncio.Future[Any]
 
-    def outcome(self, run: Callable[[Query], Any]) -> tuple[Any, BaseException | None]:
+    def outcome(self, run: Callable[[Query], Any]) -> Outcome:
         try:
-            return None if self.answer.cancelled() else run(self.query), None
+            return self.answer, None if self.answer.cancelled() else run(self.query), None
         except StopIteration as error:  # An asyncio future cannot hold one, and would never end.
-            return None, RuntimeError(f"A read raised {error!r}")
+            return self.answer, None, RuntimeError(f"A read raised {error!r}")
         except BaseException as error:
-            return None, error
+            return self.answer, None, error
 
 
 class _Moment(NamedTuple):
@@ -147,15 +147,15 @@ class Readers:
     def _answer_in_turn(self, reader: Reader, view: View, first: Read, up_to: int) -> None:
         read: Read | None = first
         while read:
-            result, failure = read.outcome(reader.run)
-            self._settle(read, result, failure)
+            outcome = _, _, failure = read.outcome(reader.run)
+            self._settle([outcome])
             # A failure may have spoilt the snapshot.
             read = None if failure else self._next(up_to=up_to)
 
-    def _settle(self, read: Read, result: object, failure: BaseException | None) -> None:
+    def _settle(self, outcomes: Sequence[Outcome]) -> None:
         with self._handing_over:
-            self._room += 1
-        settle_from_thread(read.answer, result, failure)
+            self._room += len(outcomes)
+        settle_from_thread(outcomes)
 
     def _next(self, *, up_to: float = inf, or_release: Reader | None = None) -> Read | None:
         with self._handing_over:

@@ -106,8 +106,8 @@ class SqlStore:
         appends = [append for append, _ in group]
         with self.commit_timer() if any(a.events for a in appends) else nullcontext():
             failures = self._commit(appends)
-        for (_, done), failure in zip(group, failures, strict=True):
-            settle_from_thread(done, None, failure)
+        pairs = zip(group, failures, strict=True)
+        settle_from_thread((done, None, failure) for (_, done), failure in pairs)
 
     def _commit(self, group: Sequence[Append]) -> Sequence[Exception | None]:
         recorded: Sequence[Recorded] = ()

@@ -10,7 +10,6 @@ import msgspec
 from msgspec import Struct
 
 from countermand.application.changes.planning import (
-    Planned,
     check_may_make,
     check_versions,
     plan_action,
@@ -53,12 +52,14 @@ async def preview(call: Call, action: AnyAction, fields: object) -> Preview:
 
 async def preview_rewind(call: Call, fields: object) -> tuple[Preview, RewindReport]:
     """With the whole report, of which the card may hold only the start."""
-    made, planned = await _preview(call, REWIND, fields)
-    assert planned.rewinding is not None
-    return made, planned.rewinding.report
+    made, report = await _preview(call, REWIND, fields)
+    assert report is not None
+    return made, report
 
 
-async def _preview(call: Call, action: AnyAction, fields: object) -> tuple[Preview, Planned]:
+async def _preview(
+    call: Call, action: AnyAction, fields: object
+) -> tuple[Preview, RewindReport | None]:
     call.authority.check(action.need.for_writing())
     inputs = action.inputs.parse(fields)
     if action.intake:
@@ -68,7 +69,7 @@ async def _preview(call: Call, action: AnyAction, fields: object) -> tuple[Previ
     token = new_secret(f"{call.connector.name}_pv_")
     change = change_of(token)
 
-    def decide(transaction: Transaction) -> tuple[Preview, Planned]:
+    def decide(transaction: Transaction) -> tuple[Preview, RewindReport | None]:
         reader = Reader(transaction, call.lens(transaction.view), change, transaction.now)
         planned = plan_action(call, transaction, reader, action, inputs)
         check_may_make(call, action.name, planned.record_ids)
@@ -91,7 +92,8 @@ async def _preview(call: Call, action: AnyAction, fields: object) -> tuple[Previ
         transaction.rely_on_nothing()
         transaction.record(change, [previewed])
         expires_at = transaction.now + PREVIEW_LIFETIME
-        return Preview(token, expires_at, action.name, card, editable_fields(action, card)), planned
+        made = Preview(token, expires_at, action.name, card, editable_fields(action, card))
+        return made, planned.rewinding.report if planned.rewinding else None
 
     is_long = action.background == "if_large" or action is REWIND
     return await call.engine.transact(call.actor, decide, toll=call.toll, is_long=is_long)

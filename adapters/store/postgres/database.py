@@ -64,6 +64,17 @@ def _numbered(sql: str) -> str:
     )
 
 
+def _executed(connection: psycopg.Connection[Any], all_: list[_Statement]) -> psycopg.Cursor[Any]:
+    """In one round trip. The cursor has the last statement's result."""
+    if len(all_) > 1 and not any(parameters for _, parameters in all_):
+        # As one text, they take the driver a third of the time that a pipeline does.
+        return connection.execute(";".join(sql for sql, _ in all_), prepare=False).set_result(-1)
+    with connection.pipeline() if len(all_) > 1 else nullcontext():
+        for sql, parameters in all_:
+            cursor = connection.execute(_numbered(sql), parameters or None)
+    return cursor
+
+
 class Database:
     key_only_clause = ""
     plans_by_statistics = True
@@ -202,9 +213,7 @@ class Database:
         was_idle = not (self._is_lost or self._in_transaction)
         connection = self.connect()
         try:
-            with connection.pipeline() if len(statements) > 1 else nullcontext():
-                for sql, parameters in statements:
-                    cursor = connection.execute(_numbered(sql), parameters or None)
+            cursor = _executed(connection, statements)
         except psycopg.Error:
             if not self._is_lost and connection.pgconn.pipeline_status:
                 self.close()  # Answers are still owed, so it is as good as lost.

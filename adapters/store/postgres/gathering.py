@@ -134,17 +134,21 @@ class _Gatherer(Readers):
         gathered = cast(View, _Gathered(view, look_ups))
         while reads:
             look_ups.is_alone = len(reads) == 1
-            reads = [read for read in reads if not self._finishes(read, gathered)]
+            reads = self._unanswered(reads, gathered)
             try:
                 look_ups.fetch()
-            except BaseException:  # Apart, it shows whose fault it is.
-                for read in reads:
-                    self._settle(read, None, OutOfTime())
+            except BaseException:  # Run apart, they show whose fault it is.
+                self._settle([(read.answer, None, OutOfTime()) for read in reads])
                 return
 
-    def _finishes(self, read: Read, view: View) -> bool:
-        result, failure = read.outcome(lambda query: query(view))
-        if isinstance(failure, _Unfetched):
-            return False
-        self._settle(read, result, failure)
-        return True
+    def _unanswered(self, reads: Sequence[Read], view: View) -> list[Read]:
+        """Runs each, and answers those that get to their end."""
+        waiting, ended = [], []
+        for read in reads:
+            outcome = _, _, failure = read.outcome(lambda query: query(view))
+            if isinstance(failure, _Unfetched):
+                waiting.append(read)
+            else:
+                ended.append(outcome)
+        self._settle(ended)
+        return waiting

@@ -17,8 +17,6 @@ SERVING_FILE = "serving.lock"
 SWEEPING_FILE = "sweeping.lock"
 # Checking every page of a larger file would make start-up grow with the store.
 MAX_BYTES_CHECKED = 16 * 1024 * 1024
-# Larger pages make a rebuild faster and a small commit slower.
-READ_MODELS_PAGE_BYTES = 8_192
 
 logger = logging.getLogger(__name__)
 
@@ -61,14 +59,13 @@ def open_read_models(path: Path, stamp: int) -> Database:
             path.with_name(path.name + suffix).unlink(missing_ok=True)
     database = Database(_private(path))
     if is_new:
-        database.execute(f"PRAGMA page_size={READ_MODELS_PAGE_BYTES}")
         database.execute(f"CREATE TABLE stamp AS SELECT {stamp:d} AS of_log")
     database.use_wal()
     # A power cut may lose their last commits, which the log gives back.
     database.execute("PRAGMA synchronous=NORMAL")
     # Some builds overwrite every page that is freed, which doubles what a rebuild writes.
     database.execute("PRAGMA secure_delete=FAST")
-    database.execute("PRAGMA threads=2")  # For sorting a new index.
+    database.execute("PRAGMA cache_size=-8000")  # A commit touches several indexes all over.
     return database
 
 
@@ -83,11 +80,9 @@ def open_calls(path: Path) -> Database:
 
 def _is_sound(path: Path, stamp: int) -> bool:
     with suppress(Damaged), closing(Database(path)) as database:
-        is_ours = "stamp" in database.table_names() and database.rows("SELECT * FROM stamp") == [
-            (stamp,)
-        ]
+        stamps = database.rows("SELECT * FROM stamp") if "stamp" in database.table_names() else []
         is_large = path.stat().st_size > MAX_BYTES_CHECKED
-        if is_ours and (is_large or database.rows("PRAGMA quick_check(1)") == [("ok",)]):
+        if (stamp,) in stamps and (is_large or database.rows("PRAGMA quick_check(1)") == [("ok",)]):
             return True
     logger.warning("%s is damaged or another store's, and will be rebuilt from the log.", path)
     return False
