@@ -5,6 +5,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from math import inf
 from threading import Lock
 from typing import Any, NamedTuple, TypeVar
@@ -37,7 +38,11 @@ class _View(ReadModels):
 
     @property
     def position(self) -> int:
-        return self.position_within(self.log.head())
+        return self.position_within(self._head)
+
+    @cached_property
+    def _head(self) -> int:
+        return self.log.head()
 
 
 class Read(NamedTuple):

@@ -93,11 +93,12 @@ class RecordTables:
                 found[record.id] = record
         return found
 
-    def ids(self, selection: Selection) -> list[str]:
+    def ids(self, selection: Selection, limit: int | None = None) -> list[str]:
         found: list[str] = []
+        most = f" LIMIT {limit:d}" if limit else ""
         for part in _split(selection):
             source, parameters = self.source(part)
-            found += [row[0] for row in self._tables.rows(f"SELECT id {source}", parameters)]
+            found += [row[0] for row in self._tables.rows(f"SELECT id {source}{most}", parameters)]
         return sorted(set(found))
 
     def page(

@@ -7,6 +7,9 @@ from contextlib import closing
 import pytest
 
 from countermand.adapters.store.postgres import gathering
+from countermand.application.changes.queries import Selection
+from countermand.domain.changes.conditions import Condition
+from countermand.domain.signal.stages import STAGE
 from tests.store.notes import NoteStore, note
 from tests.store.relay import Relay
 from tests.support.postgres import query
@@ -65,3 +68,19 @@ def test_a_read_that_fails_or_needs_more_does_not_disturb_the_others(store, data
 
     assert isinstance(answers.pop(1), KeyError)
     assert answers == [expected[0], expected[2], 9, 1]
+
+
+@pytest.mark.parametrize("most", [2, gathering.MAX_KEYS])
+def test_shared_queries_give_each_workspace_all_of_its_own(world, monkeypatch, most):
+    monkeypatch.setattr(gathering, "MAX_KEYS", most)
+    store, homes = world.system.store, [world.workspace.id, world.new_workspace("Other").id]
+    conditions = [], *([Condition("status", "any_of", [status])] for status in ("open", "won"))
+    conditions += ([Condition("name", "any_of", ["Won"])], [Condition("name", "none_of", ["Won"])])
+    selections = [Selection(home, STAGE, each) for home in homes for each in conditions]
+    queries = [lambda view, each=each: view.records.ids(each) for each in selections * 2]
+
+    apart = [world.run(store.read(query, is_long=True)) for query in queries]
+
+    assert all(apart)
+    assert len(apart[0]) > 3
+    assert world.run(together(store, queries)) == apart

@@ -1,8 +1,9 @@
 """Most reads are a few look-ups by key, and a round trip costs far more than one more key in it.
 
 So reads that wait together run on one connection, each as far as its next look-up. One statement
-fetches what all of them want, and they run again. A read that needs any other query, or many keys,
-goes to a worker of its own, where it holds nobody up.
+fetches what all of them want, and they run again. They also share the short queries that decisions
+have in common, such as for a pipeline's stages. A read that needs any other query, or many keys,
+goes to a worker, where it holds nobody up.
 """
 
 from collections import defaultdict
@@ -13,16 +14,19 @@ from typing import Any, NoReturn, TypeVar, cast
 from countermand.adapters.store.postgres.database import Snapshot
 from countermand.adapters.store.postgres.log import PostgresLog
 from countermand.adapters.store.reading import OutOfTime, Read, Reader, Readers, SnapshotLost
+from countermand.application.changes.queries import Selection
 from countermand.application.ports import View
 from countermand.domain.changes.records import Record
 from countermand.domain.events import Recorded
+from countermand.projections.changes.record_queries import RecordTables
 
 T = TypeVar("T")
 Key = TypeVar("Key", bound=Hashable)
 Fetch = Callable[[Collection[Key]], Mapping[Key, T]]
 MAX_KEYS = 200
 MAX_BYTES = 2_000_000
-MAX_ROUND_TRIPS = 40
+MAX_FETCHES = 24
+MAX_QUERIES = 16
 
 
 class GatheringReaders(Readers):
@@ -58,7 +62,7 @@ class _LookUps:
         self.is_alone = False
         self._found: dict[Fetch[Any, Any], dict[Any, Any]] = defaultdict(dict)
         self._wanted: dict[Fetch[Any, Any], set[Any]] = defaultdict(set)
-        self._trips = 0
+        self._fetches = 0
 
     def get(self, fetch: Fetch[Key, T], keys: Collection[Key]) -> dict[Key, T]:
         if len(keys) > MAX_KEYS:
@@ -73,8 +77,8 @@ class _LookUps:
 
     def fetch(self) -> None:
         while self._wanted:
-            self._trips += 1
-            if self._trips > MAX_ROUND_TRIPS:
+            self._fetches += 1
+            if self._fetches > MAX_FETCHES:
                 raise OutOfTime
             fetch, keys = self._wanted.popitem()
             self._found[fetch] |= dict.fromkeys(keys) | dict(fetch(keys))
@@ -104,11 +108,36 @@ class _Streams(_OnlyLookUps):
 
 class _Records(_OnlyLookUps):
     def __init__(self, view: View, look_ups: _LookUps) -> None:
+        self._view = view
         self._look_ups = look_ups
         self._fetch_in = cache(lambda workspace: partial(view.records.get, workspace))
+        self._ids: dict[Hashable, list[str]] = {}
 
     def get(self, workspace: str, ids: Collection[str]) -> Mapping[str, Record]:
         return self._look_ups.get(self._fetch_in(workspace), ids)
+
+    def ids(self, selection: Selection) -> list[str]:
+        if not _is_one_range(selection):
+            raise OutOfTime
+        wanted = ((each.field, *each.values) for each in selection.conditions)
+        asked = selection.workspace, selection.kind, *wanted
+        if asked not in self._ids:
+            if len(self._ids) >= MAX_QUERIES:
+                raise OutOfTime
+            self._ids[asked] = cast(RecordTables, self._view.records).ids(selection, MAX_KEYS + 1)
+        if len(self._ids[asked]) > MAX_KEYS:
+            raise OutOfTime
+        return [*self._ids[asked]]
+
+
+def _is_one_range(selection: Selection) -> bool:
+    """Whether an index gives its matches and nothing else, so that a limit bounds the work."""
+    match selection.conditions:
+        case []:
+            return True
+        case [only] if only.test == "any_of" and len(only.values) <= MAX_KEYS:
+            return only.field in selection.kind.looked_up_by
+    return False
 
 
 class _Access(_OnlyLookUps):
@@ -125,6 +154,11 @@ class _Gathered(_OnlyLookUps):
         self.log = _Streams(cast(PostgresLog, view.log), look_ups)
         self.records = _Records(view, look_ups)
         self.access = _Access(view)
+        self._view = view
+
+    @property
+    def position(self) -> int:
+        return self._view.position
 
 
 class _Gatherer(Readers):
