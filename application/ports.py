@@ -8,12 +8,8 @@ from msgspec import Struct
 
 from countermand.application.access.queries import AccessQueries
 from countermand.application.changes.activity.calls import CallLog
-from countermand.application.changes.queries import (
-    ActivityQueries,
-    JobQueries,
-    RecordQueries,
-    SearchQueries,
-)
+from countermand.application.changes.activity.queries import ActivityQueries
+from countermand.application.changes.queries import JobQueries, RecordQueries, SearchQueries
 from countermand.application.mail.queries import OutboxQueries
 from countermand.domain.events import Actor, Event, Recorded
 from countermand.domain.refusals import Refusal

@@ -19,9 +19,9 @@ from countermand.application.changes.activity.describing import (
 )
 from countermand.application.changes.activity.exporting import Cursor, record_export, trail
 from countermand.application.changes.activity.formats import FORMATS, encoded
+from countermand.application.changes.activity.queries import ActivityFilter
 from countermand.application.changes.activity.tool import AskedPage
 from countermand.application.changes.paging import Pager
-from countermand.application.changes.queries import ActivityFilter
 from countermand.application.limiter import Charge
 from countermand.application.ports import View
 from countermand.domain.access.needs import Need

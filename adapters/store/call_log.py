@@ -10,7 +10,7 @@ from typing import NoReturn, TypeVar
 from countermand.adapters.store.calls import CallTables
 from countermand.adapters.store.log import Connection
 from countermand.application.changes.activity.calls import CallQueries, KeptCall, ToolCall, ids_in
-from countermand.application.changes.queries import microseconds
+from countermand.application.changes.activity.queries import microseconds
 from countermand.application.faults import report_wait
 from countermand.application.ports import Clock
 from countermand.domain.changes.activity import Facet

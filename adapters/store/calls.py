@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from countermand.application.changes.activity.calls import KeptCall
-from countermand.application.changes.queries import DAY, HOUR, ActivityFilter
+from countermand.application.changes.activity.queries import DAY, HOUR, ActivityFilter
 from countermand.domain.changes.activity import Facet
 from countermand.projections.changes.trail import Trail, TrailTables, number_of, places_of
 from countermand.projections.sql import MAX_PARAMETERS, Database, Table, Tables, chunks, marks

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from countermand.application.changes.activity.queries import ActivityFilter
 from countermand.application.changes.blame import name_of
 from countermand.application.changes.paging import Page, Pager
-from countermand.application.changes.queries import ActivityFilter
 from countermand.application.changes.reader import Reader
 from countermand.application.changes.standing import as_they_stand
 from countermand.application.changes.undoing import (

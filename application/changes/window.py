@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from countermand.application.access.naming import user_named
-from countermand.application.changes.queries import ActivityFilter
+from countermand.application.changes.activity.queries import ActivityFilter
 from countermand.application.changes.standing import as_they_stand
 from countermand.application.connector import Call
 from countermand.application.engine import Transaction

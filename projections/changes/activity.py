@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from countermand.application.changes.queries import HOUR, ActivityFilter, microseconds
+from countermand.application.changes.activity.queries import HOUR, ActivityFilter, microseconds
 from countermand.domain.changes.activity import facet_of, is_activity, records_of
 from countermand.domain.events import Event, Recorded
 from countermand.projections.changes.trail import PLACE, Trail, TrailTables, number_of, places_of

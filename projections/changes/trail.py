@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import astuple
 
-from countermand.application.changes.queries import (
+from countermand.application.changes.activity.queries import (
     DAY,
     HOUR,
     ActivityFilter,

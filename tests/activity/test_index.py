@@ -11,7 +11,7 @@ from countermand.adapters.bootstrap import backend_of
 from countermand.adapters.settings import Settings
 from countermand.adapters.store.calls import CallTables
 from countermand.application.changes.activity.calls import KeptCall
-from countermand.application.changes.queries import DAY, HOUR, ActivityFilter, moment
+from countermand.application.changes.activity.queries import DAY, HOUR, ActivityFilter, moment
 from countermand.domain.changes.activity import Facet
 
 CHOICES = {

@@ -9,7 +9,7 @@ import pytest
 from countermand.adapters.cli import backups
 from countermand.adapters.store import call_log
 from countermand.application.changes.activity.calls import ids_in
-from countermand.application.changes.queries import ActivityFilter
+from countermand.application.changes.activity.queries import ActivityFilter
 from countermand.domain.refusals import unavailable
 from tests.activity.helpers import exported, listed
 from tests.support.postgres import shared_server

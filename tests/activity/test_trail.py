@@ -11,7 +11,7 @@ from ocsf_json_schema import OcsfJsonSchemaEmbedded, get_ocsf_schema
 
 from countermand.application.changes.activity import exporting
 from countermand.application.changes.activity.formats import OCSF_VERSION, encoded
-from countermand.application.changes.queries import ActivityFilter
+from countermand.application.changes.activity.queries import ActivityFilter
 from countermand.domain.access.connections import App
 from countermand.domain.changes.activity import is_activity, subject_of, summary_of
 from countermand.domain.events import Actor, Event, Recorded

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from pydantic import AfterValidator, BaseModel
 
 from countermand.application.access.naming import user_named
+from countermand.application.changes.activity.queries import ActivityFilter
 from countermand.application.changes.activity.records import stored_field, traced_record
 from countermand.application.changes.lens import Lens
-from countermand.application.changes.queries import ActivityFilter
 from countermand.application.connector import Call
 from countermand.application.ports import View
 from countermand.domain.access.authority import refusal_for

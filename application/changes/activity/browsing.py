@@ -17,6 +17,12 @@ from countermand.application.changes.activity.entries import (
     kept_at,
     logged_entries,
 )
+from countermand.application.changes.activity.queries import (
+    ActivityFilter,
+    Spot,
+    Usage,
+    microseconds,
+)
 from countermand.application.changes.activity.records import (
     Readership,
     field_changes,
@@ -28,7 +34,6 @@ from countermand.application.changes.activity.records import (
 from countermand.application.changes.history import may_read
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.paging import Pager, foreign_cursor
-from countermand.application.changes.queries import ActivityFilter, Spot, Usage, microseconds
 from countermand.application.changes.reader import reading
 from countermand.application.connector import Call
 from countermand.application.ports import Store

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 import msgspec
 from msgspec import Struct
 
-from countermand.application.changes.queries import TrailQueries
+from countermand.application.changes.activity.queries import TrailQueries
 from countermand.domain.access.connections import Connection
 from countermand.domain.changes.activity import Facet
 from countermand.domain.changes.records import ID_PATTERN

@@ -6,7 +6,13 @@ from datetime import datetime
 from msgspec import Struct
 
 from countermand.application.changes.activity.entries import for_calls
-from countermand.application.changes.queries import DAY, HOUR, ActivityFilter, microseconds, moment
+from countermand.application.changes.activity.queries import (
+    DAY,
+    HOUR,
+    ActivityFilter,
+    microseconds,
+    moment,
+)
 from countermand.application.connector import Call
 
 USUAL_DAYS = 30

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from countermand.application.changes.activity.browsing import Line
 from countermand.application.changes.activity.entries import apps_of, names_of
+from countermand.application.changes.activity.queries import ActivityFilter
 from countermand.application.changes.history import (
     ALWAYS_REHEARSED,
     PastChange,
@@ -14,7 +15,6 @@ from countermand.application.changes.history import (
     may_read,
 )
 from countermand.application.changes.lens import Lens
-from countermand.application.changes.queries import ActivityFilter
 from countermand.application.connector import Call
 from countermand.domain.changes import change as changes
 from countermand.domain.changes.cards import Card

@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from countermand.application.changes.activity.calls import CallQueries, KeptCall
+from countermand.application.changes.activity.queries import ActivityFilter, Spot, moment
 from countermand.application.changes.blame import OPERATOR
-from countermand.application.changes.queries import ActivityFilter, Spot, moment
 from countermand.application.changes.receipts import MAX_RECORDS_LISTED
 from countermand.application.ports import Store, View
 from countermand.domain.access.connections import ConnectionOpened

@@ -13,8 +13,8 @@ from countermand.application.changes.activity.entries import (
     kept_at,
     logged_entries,
 )
+from countermand.application.changes.activity.queries import ActivityFilter
 from countermand.application.changes.activity.records import field_changes
-from countermand.application.changes.queries import ActivityFilter
 from countermand.application.engine import Engine, new_id
 from countermand.application.ports import Store, View
 from countermand.domain.changes.activity import Exported

@@ -8,7 +8,7 @@ import msgspec
 from countermand import __version__
 from countermand.application.changes.activity.entries import Entry
 from countermand.application.changes.activity.exporting import Cursor
-from countermand.application.changes.queries import microseconds
+from countermand.application.changes.activity.queries import microseconds
 from countermand.application.changes.spreadsheet import csv_line
 from countermand.domain.changes.records import kind_of
 

@@ -8,14 +8,14 @@ from typing import Any
 from msgspec import Struct
 
 from countermand.application.changes.activity.entries import apps_of, names_of
-from countermand.application.changes.lens import Lens
-from countermand.application.changes.queries import (
+from countermand.application.changes.activity.queries import (
     ActivityFilter,
     Spot,
     Usage,
     microseconds,
     moment,
 )
+from countermand.application.changes.lens import Lens
 from countermand.application.connector import Call
 from countermand.application.ports import View
 from countermand.domain.changes.activity import facet_of
