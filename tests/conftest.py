@@ -53,13 +53,11 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _no_real_database():
+def _no_settings_of_the_developers():
+    """They could point at a real database or mail server."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("COUNTERMAND_DATABASE_URL", raising=False)
-        patch.delenv("COUNTERMAND_REDIS_URL", raising=False)
-        patch.delenv("COUNTERMAND_SECRET_KEYS", raising=False)
         for name in list(os.environ):
-            if name.startswith(("COUNTERMAND_SMTP_", "COUNTERMAND_OIDC_")):
+            if name.startswith("COUNTERMAND_"):
                 patch.delenv(name)
         yield
 

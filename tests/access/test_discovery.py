@@ -1,13 +1,11 @@
-import httpx2
 import pytest
 
-from tests.support.assistant import NO_TLS
-from tests.support.oauth import Browser
+from tests.support.assistant import http_client
 
 
 @pytest.fixture
 def http():
-    with httpx2.Client(verify=NO_TLS, trust_env=False) as client:
+    with http_client() as client:
         yield client
 
 
@@ -154,12 +152,11 @@ def test_a_wrong_method_is_told_the_right_one(world, http):
     assert (response.status_code, "POST" in response.headers.get("allow", "")) == (405, True)
 
 
-def test_no_oauth_answer_may_be_stored_whatever_the_method(world):
-    http = Browser(world.site().origin).http
+def test_no_oauth_answer_may_be_stored_whatever_the_method(world, http):
     paths = ("authorize", "consent", "error", "register", "revoke", "token", "unknown")
 
     assert {
-        http.request(method, f"/oauth/{path}").headers.get("cache-control")
+        http.request(method, f"{world.site().origin}/oauth/{path}").headers.get("cache-control")
         for path in paths
         for method in ("GET", "HEAD", "POST", "OPTIONS")
     } == {"no-store"}

@@ -4,48 +4,20 @@ import json
 from copy import deepcopy
 
 import pytest
-from msgspec.structs import replace
 
-from countermand.application.changes import applying
-from countermand.application.connector import Call, ToolKind
+from countermand.application.connector import ToolKind
 from countermand.application.schemas import input_schema
-from countermand.domain.access.authority import Authority
-from countermand.domain.events import Actor
 from tests.support.examples import (
     CONNECTORS,
-    PREVIEW_TOOLS,
     SEEDS,
     UNCONNECTED,
     example,
     tool_example,
 )
 from tests.support.oauth import App, error_of, signed_in
+from tests.support.seeding import seed
 
 WORKSPACE_INPUTS = ("workspace_id", "organization_id")
-
-
-def seed(world, connector, workspace, member):
-    """The ids of one record of each kind, and of a change and a preview for each applying tool."""
-    world.configure(workspace, modules={"signal.property": True})
-    actor = Actor("Seeding", member.user, None, connector, workspace.id)
-    call = Call(
-        world.engine,
-        CONNECTORS[connector],
-        Authority(replace(workspace, modules={"signal.property": True}), member),
-        actor,
-    )
-    ids = {"person": member.person, "workspace": workspace.id}
-    for kind, action, fields in SEEDS[connector]:
-        world.clock.advance(seconds=1)
-        preview = world.run(applying.preview(call, call.connector.action_named[action], fields))
-        receipt = world.run(applying.apply(call, preview.token))
-        ids |= {kind: receipt.records[0], "change": receipt.change_id}
-    assistant = world.connect(member, connector=connector)
-    if connector == "signal":
-        return ids | {"apply_change": assistant.preview("create_deal", name="New")["token"]}
-    for tool, action in PREVIEW_TOOLS.items():
-        ids[action] = assistant.call(tool, **example(action, ids))["preview_token"]
-    return ids
 
 
 def calls_of(connector, ids):

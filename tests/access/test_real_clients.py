@@ -2,19 +2,16 @@
 
 import asyncio
 import json
-import socket
-import subprocess
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-import httpx2
 import pytest
 from mcp import Client
 from mcp.client.oauth import BrowserAuth
 
-from tests.support.assistant import NO_TLS
-from tests.support.node import NODE_PROJECT, node_command, tool_path
+from tests.support.assistant import send
+from tests.support.node import NODE_PROJECT, running_node, tool_path
 from tests.support.oauth import App, Browser
+from tests.support.process import free_ports
 
 
 def approve(world, authorization_url):
@@ -26,20 +23,7 @@ def approve(world, authorization_url):
 
 def visit(url):
     assert urlsplit(url).hostname in ("127.0.0.1", "localhost")
-    return httpx2.get(url, verify=NO_TLS, trust_env=False)
-
-
-@contextmanager
-def running(script, *arguments, home):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-    environment = {"HOME": str(home), "NO_COLOR": "1"}
-    with subprocess.Popen(
-        node_command(script, *arguments), cwd=home, env=environment, **pipes
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+    return send("GET", url)
 
 
 def rotations(world):
@@ -72,7 +56,7 @@ def test_the_python_client(world, mode):
 
 @pytest.mark.parametrize("library", ["sdk", "client"])
 def test_the_typescript_clients(world, library, tmp_path):
-    with running(
+    with running_node(
         NODE_PROJECT / "connect.mjs", library, world.site().mcp_url, home=tmp_path
     ) as client:
         print(approve(world, client.stdout.readline().strip()), file=client.stdin)
@@ -85,21 +69,12 @@ def test_the_typescript_clients(world, library, tmp_path):
 
 
 def test_the_conformance_suites_authorization_scenarios(world, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    port = free_ports(1)
     site, app = world.site(), App(world, f"http://127.0.0.1:{port}/callback")
-    options = [
-        "--url",
-        site.origin,
-        "--client-id",
-        app.client_id,
-        "--resource",
-        site.mcp_url,
-        "--port",
-        port,
-    ]
+    options = ["--url", site.origin, "--client-id", app.client_id]
+    options += ["--resource", site.mcp_url, "--port", port]
 
-    with running(tool_path("conformance"), "authorization", *options, home=tmp_path) as suite:
+    with running_node(tool_path("conformance"), "authorization", *options, home=tmp_path) as suite:
         url = next(
             line for line in suite.stdout if line.startswith(f"{site.origin}/oauth/authorize")
         )

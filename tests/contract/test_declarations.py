@@ -5,8 +5,8 @@ import pytest
 from countermand import kit
 from countermand.adapters.contract.describing import items_of
 from countermand.testing import Sandbox
-from tests.pages.helpers import one_of_each_kind
 from tests.support.examples import CONNECTORS
+from tests.support.seeding import one_of_each_kind
 
 TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array"}
 

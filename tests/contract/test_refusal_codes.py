@@ -9,6 +9,7 @@ from countermand.adapters.contract.describing import items_of
 from countermand.domain.refusals import unavailable
 from tests.sources.helpers import connect
 from tests.sources.services import QUOTA_SPENT, Outside, failure
+from tests.support.assistant import code_of
 from tests.support.examples import CONNECTORS
 from tests.support.world import World
 
@@ -177,10 +178,6 @@ PROVOKED_BY = {
         "internal": with_a_store_that_raises(RuntimeError()),
     },
 }
-
-
-def code_of(answer):
-    return answer.get("error", answer).get("code")
 
 
 @pytest.fixture(scope="module")

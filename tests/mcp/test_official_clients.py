@@ -1,16 +1,12 @@
 """The official Python client and the Inspector's CLI do the main job, in both eras."""
 
 import json
-from contextlib import ExitStack, contextmanager
 from functools import partial
 
-import httpx2
 import pytest
-from anyio.from_thread import start_blocking_portal
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.node import NODE_PROJECT, run_node, tool_path
+from tests.support.sdk import python_client
 
 TOOL_ERROR_EXIT = 5
 ERAS = ["modern", "legacy"]
@@ -50,19 +46,6 @@ def check_the_main_job(call, world, assistant, deal):
 
     refused = call("list_deals", {"account": "Nobody"})
     assert (refused["isError"], refused["structuredContent"]["code"]) == (True, "not_found")
-
-
-@contextmanager
-def python_client(assistant, mode):
-    with start_blocking_portal() as portal, ExitStack() as stack:
-
-        def enter(context):
-            return stack.enter_context(portal.wrap_async_context_manager(context))
-
-        headers = {"Authorization": f"Bearer {assistant.token}"}
-        http = enter(httpx2.AsyncClient(headers=headers, trust_env=False))
-        client = enter(Client(streamable_http_client(assistant.url, http_client=http), mode=mode))
-        yield client, portal
 
 
 @pytest.mark.parametrize(("mode", "revision"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])

@@ -1,6 +1,5 @@
 """What a person reads off the record pages, and how they fill in the form."""
 
-from tests.access.test_isolation import seed
 from tests.support.oauth import signed_in
 
 
@@ -10,19 +9,6 @@ def words(element):
 
 def person(world, who="avery", connector="signal"):
     return signed_in(world, f"{who}@example.com", connector=connector)
-
-
-def one_of_each_kind(world, connector):
-    """The id of a record of every kind that the connector declares."""
-    ids = seed(world, connector, world.workspace, world.admin)
-    assistant = world.connect(connector=connector)
-    if connector == "signal":
-        report = assistant.finished(assistant.change("create_sales_report"))
-        ids["report"] = report["results"][0]["id"]
-    else:
-        assistant.call("record_objective_progress", objective="Seed", add=1)
-        ids["check_in"] = assistant.call("list_check_ins")["check_ins"][0]["id"]
-    return {kind: ids[kind] for kind in world.site(connector).connector.kind_named}
 
 
 def names(browser):

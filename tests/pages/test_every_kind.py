@@ -10,12 +10,12 @@ from tests.pages.helpers import (
     history,
     link,
     names,
-    one_of_each_kind,
     person,
     save,
     words,
 )
 from tests.support.examples import CONNECTORS
+from tests.support.seeding import one_of_each_kind
 
 pytestmark = pytest.mark.parametrize("connector", CONNECTORS)
 MARKUP = "<i>\"'&amp;</i></textarea>"

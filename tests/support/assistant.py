@@ -13,6 +13,7 @@ from jsonschema import Draft202012Validator
 from countermand.adapters.bootstrap import installed_connectors
 from countermand.adapters.mcp.methods import describe
 
+PATIENCE_SECONDS = 60
 MODERN = "2026-07-28"
 META = {
     "io.modelcontextprotocol/protocolVersion": MODERN,
@@ -20,6 +21,21 @@ META = {
 }
 # Loading certificates would be most of a test's time, and loopback needs none.
 NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def http_client(**options):
+    """For loopback. The library's own five seconds are too few on a busy machine."""
+    return httpx2.Client(verify=NO_TLS, timeout=PATIENCE_SECONDS, trust_env=False, **options)
+
+
+def send(method, url, **request):
+    with http_client() as http:
+        return http.request(method, url, **request)
+
+
+def code_of(answer):
+    """A refusal's code, in either connector's envelope, or None."""
+    return answer.get("error", answer).get("code")
 
 
 def text(fenced):
@@ -55,7 +71,7 @@ class Assistant:
         self._url = url if callable(url) else lambda: url
         self.token = token
         self.connection = connection
-        self.http = self._new_client()
+        self.http = http_client()
 
     @property
     def url(self):
@@ -63,7 +79,7 @@ class Assistant:
 
     def hang_up(self):
         self.http.close()
-        self.http = self._new_client()
+        self.http = http_client()
 
     def post(self, headers=(), **request):
         """A raw POST with the bearer token."""
@@ -107,6 +123,31 @@ class Assistant:
         assert (result["isError"], refusal.get("code")) == (True, code), refusal
         return refusal
 
+    def refused_preview(self, code, action, /, **fields):
+        return self.refused(code, "preview_change", action=action, fields=fields)
+
+    def refused_undo(self, code, receipt):
+        return self.refused(code, "undo_change", change_id=receipt["change_id"])
+
+    def pages(self, tool, key, /, **arguments):
+        """Follows the cursors, and yields what each page holds under `key`."""
+        cursor = None
+        while True:
+            page = self.call(tool, cursor=cursor, **arguments)
+            yield page[key]
+            if (cursor := page["next_cursor"]) is None:
+                return
+            assert len(cursor) <= 512
+
+    def offered(self):
+        """The names of the actions that it may preview."""
+        return {action["name"] for action in self.call("list_change_actions")["actions"]}
+
+    def is_connected(self):
+        status = self.request("tools/list").status_code
+        assert status in (200, 401)
+        return status == 200
+
     def preview(self, action, /, **fields):
         return self.call("preview_change", action=action, fields=fields)
 
@@ -120,7 +161,7 @@ class Assistant:
 
     def finished(self, receipt):
         """The change, once its job has ended."""
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while (change := self.call("fetch", id=receipt["change_id"]))["status"] in (
             "queued",
             "running",
@@ -134,7 +175,3 @@ class Assistant:
 
     def fetch(self, record_id):
         return self.call("fetch", id=record_id, response_format="detailed")
-
-    @staticmethod
-    def _new_client():
-        return httpx2.Client(verify=NO_TLS, timeout=60, trust_env=False)

@@ -1,26 +1,23 @@
 """The machine's own Chromium, driven by Playwright."""
 
-import os
 import shutil
 from contextlib import contextmanager
 
-import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.assistant import PATIENCE_SECONDS
+from tests.support.programs import missing
+
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 
 @contextmanager
 def chromium_page(**options):
-    """Without Chromium a test skips, but never in CI."""
-    path = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    if path is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-            "Chromium is not installed."
-        )
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    path = next(found, None) or missing("Chromium is not installed.")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
-        yield browser.new_page(**options)
+        page = browser.new_page(**options)
+        page.set_default_timeout(PATIENCE_SECONDS * 1000)
+        yield page
         browser.close()

@@ -1,40 +1,45 @@
 """Node 22 and the official MCP tools, as `npm install` leaves them in tests/node."""
 
-import os
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
+from tests.support.programs import missing
 
 NODE_PROJECT = Path(__file__).parents[1] / "node"
 """A script in this folder can import the TypeScript clients."""
 
 
 def tool_path(name):
-    """Of `node`, `conformance` or `mcp-inspector`. Without it a test skips, but never in CI."""
+    """Of `node`, or of a tool such as `conformance`."""
     path = NODE_PROJECT / "node_modules" / ".bin" / name
     if not path.exists():
-        missing = f"{name} is not installed: run `npm install` in tests/node."
-        if os.environ.get("CI") == "true":
-            pytest.fail(missing)
-        pytest.skip(missing)
+        missing(f"{name} is not installed: run `npm install` in tests/node.")
     return path
 
 
-def node_command(script, *arguments):
-    """Runs a script or a tool on the pinned Node, since the system's may be too old for it."""
-    return [str(part) for part in (tool_path("node"), script, *arguments)]
+def _on_pinned_node(script, arguments, home):
+    """The system's may be too old. The tools keep tokens in the home folder, so they get one."""
+    node = tool_path("node")
+    return {
+        "args": [str(part) for part in (node, script, *arguments)],
+        "cwd": home,
+        "env": {"HOME": str(home), "PATH": str(node.parent), "NO_COLOR": "1"},
+        "text": True,
+    }
 
 
 def run_node(script, *arguments, home):
-    """The tools keep settings and tokens in the home folder, so they get one of their own."""
-    return subprocess.run(
-        node_command(script, *arguments),
-        cwd=home,
-        env={"HOME": str(home), "PATH": str(tool_path("node").parent), "NO_COLOR": "1"},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=False,
-    )
+    command = _on_pinned_node(script, arguments, home)
+    return subprocess.run(**command, stdin=subprocess.DEVNULL, capture_output=True, timeout=120)
+
+
+@contextmanager
+def running_node(script, *arguments, home):
+    """Yields the process, to be talked to line by line."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 1}
+    with subprocess.Popen(**_on_pinned_node(script, arguments, home), **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()

@@ -5,10 +5,9 @@ import hashlib
 import secrets
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-import httpx2
 from bs4 import BeautifulSoup
 
-from tests.support.assistant import NO_TLS
+from tests.support.assistant import http_client, send
 from tests.support.world import PASSWORD
 
 LOOPBACK_CALLBACK = "http://127.0.0.1:1/callback"
@@ -20,12 +19,17 @@ def query_of(url):
     return dict(parse_qsl(urlsplit(url).query))
 
 
+def challenge_for(verifier):
+    digest = hashlib.sha256(verifier.encode()).digest()
+    return base64.urlsafe_b64encode(digest).decode().rstrip("=")
+
+
 class Browser:
     """Follows redirects within the site. One that leads elsewhere is noted, and never followed."""
 
     def __init__(self, origin, headers=None):
         self.origin = origin
-        self.http = httpx2.Client(base_url=origin, verify=NO_TLS, trust_env=False, headers=headers)
+        self.http = http_client(base_url=origin, headers=headers)
 
     def open(self, url):
         return self._land(self.http.get(url))
@@ -97,14 +101,13 @@ class App:
         return self.browser.open(self.authorization_path(**overrides))
 
     def authorization_path(self, **overrides):
-        digest = hashlib.sha256(self.verifier.encode()).digest()
         query = {
             "response_type": "code",
             "client_id": self.client_id,
             "redirect_uri": self.redirect_uri,
             "state": "a state & more",
             "scope": " ".join(self.site.connector.scopes),
-            "code_challenge": base64.urlsafe_b64encode(digest).decode().rstrip("="),
+            "code_challenge": challenge_for(self.verifier),
             "code_challenge_method": "S256",
             "resource": self.site.mcp_url,
         } | overrides
@@ -117,13 +120,12 @@ class App:
 
     def code(self, choices=None, **overrides):
         screen = self.consent_screen(**overrides)
-        return query_of(screen.submit("Approve", **{"access": "write"} | (choices or {})).left_for)[
-            "code"
-        ]
+        screen.submit("Approve", **{"access": "write"} | (choices or {}))
+        return query_of(screen.left_for)["code"]
 
     def post(self, path, **form):
         given = {name: value for name, value in form.items() if value is not None}
-        return httpx2.post(self.site.origin + path, data=given, verify=NO_TLS, trust_env=False)
+        return send("POST", self.site.origin + path, data=given)
 
     def redeem(self, code, **overrides):
         form = {
@@ -151,14 +153,12 @@ class App:
         return self.world.assistant(tokens["access_token"], self.connector)
 
     def works(self, tokens):
-        status = self.assistant(tokens).request("tools/list").status_code
-        assert status in (200, 401)
-        return status == 200
+        return self.assistant(tokens).is_connected()
 
 
 def register(world, connector="signal", headers=None, **metadata):
     url = f"{world.site(connector).origin}/oauth/register"
-    return httpx2.post(url, json=metadata, headers=headers, verify=NO_TLS, trust_env=False)
+    return send("POST", url, json=metadata, headers=headers)
 
 
 def error_of(response):

@@ -1,7 +1,5 @@
 """The `oidc-provider-mock` provider on loopback, with PKCE enforced and faults on request."""
 
-import base64
-import hashlib
 import threading
 from contextlib import contextmanager
 
@@ -11,7 +9,8 @@ from joserfc import jwt
 from joserfc.jwk import RSAKey
 from werkzeug.serving import make_server
 
-from tests.support.oauth import Browser, query_of
+from tests.support.assistant import http_client
+from tests.support.oauth import challenge_for, query_of
 
 
 class Provider:
@@ -49,8 +48,7 @@ class Provider:
     def _check_verifier(self):
         form = flask.request.form
         if flask.request.path == "/oauth2/token":
-            digest = hashlib.sha256(form["code_verifier"].encode()).digest()
-            challenge = base64.urlsafe_b64encode(digest).decode().rstrip("=")
+            challenge = challenge_for(form["code_verifier"])
             if self._challenges.get(form["code"]) != (challenge, "S256"):
                 return {"error": "invalid_grant"}, 400
         return None
@@ -80,7 +78,7 @@ def oidc_provider():
     provider = Provider()
     server = make_server("127.0.0.1", 0, provider.app, threaded=True)
     provider.issuer = f"http://127.0.0.1:{server.server_port}"
-    provider.http = Browser(provider.issuer).http
+    provider.http = http_client(base_url=provider.issuer)
     thread = threading.Thread(target=server.serve_forever, args=[0.05])
     thread.start()
     try:

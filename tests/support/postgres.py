@@ -7,7 +7,6 @@ import os
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -15,20 +14,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
-import pytest
 
-PATIENCE_SECONDS = 60
+from tests.support.process import PATIENCE_SECONDS, free_ports
+from tests.support.programs import missing
 
 
 @functools.cache
 def binaries():
-    """Their folder. Without one the test is skipped, except in CI."""
+    """Their folder."""
     debian = Path("/usr/lib/postgresql").glob("*/bin/initdb")
     newest = max(debian, key=lambda path: float(path.parts[-3]), default=None)
     if initdb := newest or shutil.which("initdb"):
         return Path(initdb).resolve().parent
-    give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-    return give_up("PostgreSQL's server binaries are not installed.")
+    return missing("PostgreSQL's server binaries are not installed.")
 
 
 def query(url, statement, *parameters):
@@ -53,8 +51,7 @@ class PostgresServer:
         (self.folder / "password").write_text(self.password)
         for path in (self.folder, self.folder / "password") if self._as else ():
             shutil.chown(path, "nobody")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_ports(1)
         options = "-D data -U countermand --pwfile password -A password -E UTF8 --no-locale -N"
         subprocess.run(
             [initdb, *options.split()],

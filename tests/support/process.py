@@ -12,14 +12,13 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx2
 
-from tests.support.assistant import Assistant
-
-PATIENCE_SECONDS = 60
+from tests.support.assistant import PATIENCE_SECONDS, Assistant
 
 
 def wait_until(condition):
@@ -74,9 +73,19 @@ def is_free(port):
     return False
 
 
+@cache
+def _first_ports():
+    """Each of pytest's workers has its own, since a port is not bound as soon as it is chosen."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+    ports = list(range(20_000, 32_000, 10)[worker::workers])
+    random.SystemRandom().shuffle(ports)
+    return itertools.cycle(ports)
+
+
 def free_ports(count):
     """The first of a run, below those that the system hands out, so that they stay free."""
-    starts = random.SystemRandom().sample(range(20_000, 32_000, 10), 100)
+    starts = itertools.islice(_first_ports(), 100)
     return next(port for port in starts if all(map(is_free, range(port, port + count))))
 
 

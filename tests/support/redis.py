@@ -1,20 +1,13 @@
 """A throwaway redis-server on loopback, which keeps nothing on disk."""
 
-import os
 import secrets
 import shutil
 import subprocess
 
-import pytest
 from redis import Redis
 
 from tests.support.process import free_ports, is_listening, wait_until
-
-
-def binary():
-    """Without it the test is skipped, except in CI."""
-    give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-    return shutil.which("redis-server") or give_up("redis-server is not installed.")
+from tests.support.programs import missing
 
 
 class RedisServer:
@@ -33,8 +26,9 @@ class RedisServer:
             "save": "",
         }
         arguments = [word for name, value in options.items() for word in (f"--{name}", str(value))]
+        binary = shutil.which("redis-server") or missing("redis-server is not installed.")
         self.process = subprocess.Popen(
-            [binary(), *arguments], cwd=self._folder, stdout=subprocess.DEVNULL
+            [binary, *arguments], cwd=self._folder, stdout=subprocess.DEVNULL
         )
         wait_until(lambda: is_listening(self.url) or self.process.poll() is not None)
         assert self.process.poll() is None, "redis-server did not start."

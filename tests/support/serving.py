@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx2
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.assistant import NO_TLS
+from tests.support.assistant import send
 from tests.support.process import PATIENCE_SECONDS, free_ports, wait_until
 
 COMMAND = Path(sys.executable).with_name("countermand")
@@ -22,7 +22,7 @@ _AT_USUAL_PRIORITY = (
 
 
 def get(url, **options):
-    return httpx2.get(url, verify=NO_TLS, trust_env=False, timeout=PATIENCE_SECONDS, **options)
+    return send("GET", url, **options)
 
 
 def metric(monitor, name, **labels):

@@ -6,6 +6,7 @@ import sys
 
 from countermand.adapters.cli.main import main
 from countermand.adapters.store.log import Log
+from countermand.application.changes import jobs
 from countermand.projections import filling
 from countermand.projections.access.access import AccessProjection
 from countermand.projections.changes import records
@@ -46,6 +47,11 @@ def interrupted_rebuilding():
 
 def killed_loading():
     killed_after(Log, "insert")
+
+
+def killed_importing():
+    """With two parts committed, and the job's lease still held."""
+    killed_after(jobs, "_commit_part", lambda *arguments: arguments[-1].parts_done == 2)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from countermand.application.access.workspaces import (
 from countermand.application.changes import applying
 from countermand.domain.access.connections import App, Approval, Consent
 from countermand.projections import replay
-from tests.support.assistant import Assistant
+from tests.support.assistant import PATIENCE_SECONDS, Assistant
 from tests.support.postgres import query
 
 PASSWORD = "correct horse battery"
@@ -107,7 +107,7 @@ class World:
 
     def run(self, work):
         """Awaits a use case on the server's own event loop."""
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result(5 * PATIENCE_SECONDS)
 
     def command(self, *arguments, **options):
         return run_command(self.folder, *arguments, database_url=self.database_url, **options)

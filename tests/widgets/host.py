@@ -6,11 +6,8 @@ from playwright.sync_api import expect
 
 from tests.support.chromium import chromium_page
 from tests.support.node import NODE_PROJECT, run_node, tool_path
-from tests.support.process import PATIENCE_SECONDS
 
 _PAGE = "<style>body { margin: 0 } iframe { display: block; width: 100%; border: 0 }</style><body>"
-
-expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 
 class Host:

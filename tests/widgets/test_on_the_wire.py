@@ -8,8 +8,8 @@ import pytest
 
 from countermand import kit
 from countermand.application.signal.analytics import WEBSITE_REPORT
-from tests.mcp.test_official_clients import python_client
 from tests.support.examples import CONNECTORS
+from tests.support.sdk import python_client
 
 MIME_TYPE = "text/html;profile=mcp-app"
 
