@@ -45,7 +45,6 @@ class Spark(Inputs):
     industries: _Several | None = Field(
         None, description="Any of these, as the directory writes them."
     )
-    # Named like a field of a prospect, it could be edited at apply, and find other companies.
     located_in: Line | None = Field(None, description="Text that the location must contain.")
     min_employees: _Count | None = None
     max_employees: _Count | None = None

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -182,3 +183,28 @@ def test_another_connectors_form_follows_its_action_and_withholds(make_world):
     assert [words(label) for label in browser.page.select("label")] == ["Name", "Copies"]
     assert "swordfish" not in browser.response.text
     assert history(save(browser, {"Copies": "3"}))[0].endswith("Copies: 3")
+
+
+def test_a_form_cannot_write_a_kind_that_the_person_may_not_read(make_world):
+    name = [kit.Text("name", required=True)]
+    key = kit.Kind("key", name, plural="keys")
+    order = kit.Kind("order", name, plural="orders", need=kit.Need(admin=True))
+    rename = kit.updates(key, "Rename a key.")
+
+    def rename_and_order(inputs, records):
+        new_label = kit.Create(records.new_id(order), {"name": "A new label"})
+        return kit.Plan([*rename.plan(inputs, records).steps, new_label])
+
+    touches = kit.editing(key) | kit.creating(order)
+    actions = [kit.creates(key, "Add."), replace(rename, plan=rename_and_order, touches=touches)]
+    world = make_world(
+        connectors=[kit.standard_connector("keys", "Keys", kinds=[key, order], actions=actions)]
+    )
+    (front,) = world.edit_by_hand("create_key", "keys", name="Front").records
+    world.new_member("Morgan")
+    members, admins = (form(person(world, who, "keys"), front) for who in ("morgan", "avery"))
+    length = world.log_length()
+
+    assert "role does not allow this" in save(members, {"Name": "Back"}).text
+    assert world.log_length() == length
+    assert save(admins, {"Name": "Back"}).status == 200

@@ -55,6 +55,18 @@ def test_a_report_is_queued_once_and_its_results_are_fetched(world, assistant):
     assistant.undo(change)
 
 
+def test_a_reports_results_follow_the_edits_at_apply(assistant):
+    for amount, day in [(10, "2027-01-31"), (5, "2027-04-01")]:
+        assistant.create("deal", name="Pilot", amount=amount, stage="Won", close_date=day)
+    token = assistant.preview("create_sales_report", close_from="2027-01-01")["token"]
+
+    receipt = assistant.call("apply_change", token=token, edits={"close_from": "2027-02-01"})
+
+    (report,) = assistant.finished(receipt)["results"]
+    (quarter,) = report["results"]["won_by_quarter"]["groups"]
+    assert (report["close_from"], quarter["total_amount"]) == ("2027-02-01", "5.00")
+
+
 class TestProspectSpark:
     def test_with_no_source_it_refuses_and_says_so(self, assistant):
         refusal = assistant.refused(
