@@ -21,13 +21,11 @@ from countermand.domain.access.authority import refusal_for
 from countermand.domain.access.needs import Need
 from countermand.domain.changes.change import PREVIEW_LIFETIME
 from countermand.domain.changes.plans import AnyAction
-from countermand.domain.inputs import Line, Nested, Whole
+from countermand.domain.inputs import Line, Nested
 from countermand.domain.refusals import invalid
 
 
 class ListChangeActions(InWorkspace, Paged):
-    # A model that saw only a first page would take the other actions not to exist.
-    limit: Whole = Field(100, ge=1, le=100)
     actions: Nested[Annotated[list[Line], Field(max_length=5)]] | None = Field(
         None, description="Names of actions whose fields you want in full."
     )
@@ -49,21 +47,20 @@ class OfferedActions(Struct, frozen=True):
 
 async def list_change_actions(call: Call, inputs: ListChangeActions) -> OfferedActions:
     named = [_action_named(call, name, "actions") for name in dict.fromkeys(inputs.actions or ())]
+    # Numbered before access is asked, so that a change of it between pages skips none.
     page = Pager(call.authority.workspace.id, inputs).page_of_all(
-        ((f"{number:04}", ""), action) for number, action in enumerate(named or _on_offer(call))
+        ((f"{number:04}", ""), action)
+        for number, action in enumerate(named or call.connector.actions)
+        if is_on_offer(action, call.authority)
     )
     offers = [_offer(action, in_full=bool(named)) for action in page.items]
     return OfferedActions(offers, page.next_cursor)
 
 
-def _on_offer(call: Call) -> list[AnyAction]:
-    return [action for action in call.connector.actions if is_on_offer(action, call.authority)]
-
-
 def _action_named(call: Call, name: str, field: str) -> AnyAction:
     action = call.connector.action_named.get(name)
     if action is None or not action.listed:
-        names = ", ".join(offered.name for offered in _on_offer(call))
+        names = ", ".join(a.name for a in call.connector.actions if is_on_offer(a, call.authority))
         raise invalid(field, "there is no change action of that name", f"Use one of: {names}.")
     if obstacle := obstacle_to(action, call.authority):
         raise refusal_for(obstacle)
@@ -155,7 +152,7 @@ CHANGE_TOOLS: list[Tool[Any]] = [
         "list_change_actions",
         title="List change actions",
         description="The changes that this connection may preview now, with their fields' names."
-        " Name up to 5 in `actions` to get their fields as JSON Schema.",
+        " Pass limit 100 to see all. Name up to 5 in `actions` to get their fields as JSON Schema.",
         kind=ToolKind.READ,
         need=Need(writes=True),
         inputs=ListChangeActions,

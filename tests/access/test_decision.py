@@ -12,10 +12,6 @@ CHANGE_TOOLS = {"list_change_actions", "preview_change", "apply_change", "undo_c
 NEW_DEAL = {"action": "create_deal", "fields": {"name": "Pilot"}}
 
 
-def offered(assistant):
-    return {action["name"] for action in assistant.call("list_change_actions")["actions"]}
-
-
 @pytest.mark.parametrize(
     ("command", "code", "can_still_read"),
     [
@@ -71,8 +67,8 @@ def test_an_area_that_was_not_ticked_is_neither_listed_read_nor_changed(world, a
     deal = assistant.change("create_deal", name="Alder pilot", account=account)
     narrow = world.connect(areas=("accounts",))
 
-    assert {"create_account", "assign_record"} <= offered(narrow)
-    assert not {"create_deal", "update_contact", "create_task"} & offered(narrow)
+    assert {"create_account", "assign_record"} <= narrow.offered()
+    assert not {"create_deal", "update_contact", "create_task"} & narrow.offered()
     assert "list_deals" not in narrow.tools()
     assert [found["id"] for found in narrow.call("search", query="alder")["results"]] == [account]
     assert "pilot" not in str(narrow.call("list_changes", response_format="detailed"))

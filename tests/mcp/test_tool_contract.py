@@ -26,8 +26,8 @@ def within(schema):
 
 def test_the_input_schemas_of_tools_and_actions_are_portable(world, assistant):
     schemas = {name: tool["inputSchema"] for name, tool in assistant.tools().items()}
-    for offered in assistant.call("list_change_actions")["actions"]:
-        (action,) = assistant.call("list_change_actions", actions=[offered["name"]])["actions"]
+    for name in assistant.offered():
+        (action,) = assistant.call("list_change_actions", actions=[name])["actions"]
         schemas[action["name"]] = action["fields"]
 
     gps = world.connect(connector="gps").tools()

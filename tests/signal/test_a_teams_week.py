@@ -385,8 +385,7 @@ def test_a_conversion_makes_no_contact_without_that_area(world, assistant):
 
 def test_actions_that_read_accounts_are_not_offered_without_that_area(world):
     def offered(*areas):
-        actions = world.connect(areas=areas).call("list_change_actions")["actions"]
-        return {action["name"] for action in actions} & {"convert_prospect", "run_prospect_spark"}
+        return world.connect(areas=areas).offered() & {"convert_prospect", "run_prospect_spark"}
 
     assert (len(offered("prospects")), len(offered("prospects", "accounts"))) == (0, 2)
 

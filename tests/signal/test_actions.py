@@ -22,10 +22,6 @@ def deal(assistant):
     return assistant.create("deal", name="Pilot", amount=100)
 
 
-def offered(assistant):
-    return {action["name"] for action in assistant.call("list_change_actions")["actions"]}
-
-
 def refused(assistant, code, action, **fields):
     return assistant.refused(code, "preview_change", action=action, fields=fields)
 
@@ -46,9 +42,9 @@ def test_only_what_the_connection_may_preview_is_offered(world, assistant):
     world.configure(modules={"signal.property": True})
     narrow = world.connect(areas=("property",))
 
-    assert offered(assistant) - offered(member) == FOR_ADMINS
+    assert assistant.offered() - member.offered() == FOR_ADMINS
     call_offs = {"create_call_off", "update_call_off", "invoice_call_off"}
-    assert offered(narrow) == {*call_offs, "import_records", "rewind_changes"}
+    assert narrow.offered() == {*call_offs, "import_records", "rewind_changes"}
     refused(narrow, "toolset_not_granted", "import_records", kind="deal", csv="name\nPilot")
     refused(member, "permission_denied", "create_pipeline", name="New", stages=["Lead"])
     refused(narrow, "toolset_not_granted", "create_deal", name="Pilot")
@@ -58,7 +54,7 @@ def test_only_what_the_connection_may_preview_is_offered(world, assistant):
 
 
 def test_up_to_five_actions_are_given_in_full(assistant):
-    brief = assistant.call("list_change_actions")["actions"]
+    brief = assistant.call("list_change_actions", limit=100)["actions"]
     names = [action["name"] for action in brief]
 
     full = assistant.call("list_change_actions", actions=names[:5])["actions"]
@@ -70,9 +66,19 @@ def test_up_to_five_actions_are_given_in_full(assistant):
     assistant.refused("invalid_input", "list_change_actions", actions=names[:6])
     hint = assistant.refused("invalid_input", "list_change_actions", actions=["nothing"])["hint"]
     assert all(name in hint for name in names)
-    first = assistant.call("list_change_actions", limit=25)
-    rest = assistant.call("list_change_actions", cursor=first["next_cursor"])
-    assert (first["actions"], rest) == (brief[:25], {"actions": brief[25:], "next_cursor": None})
+
+
+def test_actions_come_25_to_a_page_and_losing_some_meanwhile_skips_no_other(world):
+    assistant = world.connect(world.new_member())
+    before, first = assistant.offered(), assistant.call("list_change_actions")
+    assert len(first["actions"]) == 25
+
+    narrow = world.connect(areas=("accounts", "prospects", "activities"))
+    rest = narrow.call("list_change_actions", cursor=first["next_cursor"])
+
+    unseen = before - {action["name"] for action in first["actions"]}
+    assert {action["name"] for action in rest["actions"]} >= unseen & narrow.offered() > set()
+    assert rest["next_cursor"] is None
 
 
 @pytest.mark.parametrize("kind", ["account", "contact", "deal"])

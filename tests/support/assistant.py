@@ -141,7 +141,7 @@ class Assistant:
 
     def offered(self):
         """The names of the actions that it may preview."""
-        return {action["name"] for action in self.call("list_change_actions")["actions"]}
+        return {action["name"] for action in self.call("list_change_actions", limit=100)["actions"]}
 
     def is_connected(self):
         status = self.request("tools/list").status_code
