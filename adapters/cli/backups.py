@@ -51,7 +51,9 @@ def restore(system: System, file: Path) -> None:
     """
     log, calls = system.store.log, system.store.calls.tables
     with open_backup(file) as (end, checkpoint, rows), progress_bars() as progress:
-        if copying.end_of(log) != end:
+        if copying.end_of(log) == end:
+            click.echo("The store already holds exactly these events, so none is written.")
+        else:
             copying.load(log, rows, end, checkpoint, progress)
     click.echo("If this is interrupted, run it again before serving.", err=True)
     held_up_to = calls.head()

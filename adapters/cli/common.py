@@ -96,7 +96,7 @@ def as_mapping(pairs: Iterable[tuple[str, str, str]], form: str) -> dict[str, st
     """Of arguments such as FIELD=VALUE, each partitioned at its equals sign."""
     mapping: dict[str, str] = {}
     for name, sign, value in pairs:
-        if not (name and sign):
+        if not (name and value):
             raise click.UsageError(f"{name + sign + value!r} should have the form {form}.")
         if mapping.setdefault(name, value) != value:
             raise click.UsageError(f"{name!r} is given twice.")

@@ -48,9 +48,9 @@ async def get_website_report(call: Call, inputs: GetWebsiteReport) -> dict[str, 
     workspace = call.authority.workspace
     pager = Pager(workspace.id, inputs)
     offset = max(pager.after_number or 0, 0)
-    first, last = _days(inputs, await ga4_today(call))
     if len(inputs.where or ()) > 9:
         raise invalid("where", "should name at most 9 dimensions")
+    first, last = _days(inputs, await ga4_today(call))
     request = ReportRequest(
         first,
         last,

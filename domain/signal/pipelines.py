@@ -24,9 +24,7 @@ from countermand.domain.kit import (
     match_key,
     updates,
 )
-from countermand.domain.signal.kinds import (
-    DEAL,
-)
+from countermand.domain.signal.kinds import DEAL
 from countermand.domain.signal.stages import (
     DEALS,
     MAX_STAGES_PER_PIPELINE,

@@ -23,6 +23,7 @@ def test_a_card_shows_lists_by_name_and_the_items_that_a_batch_leaves_out(world)
 def test_mistakes_are_refused_with_what_would_help(world):
     twice = world.command("change", "create_account", "name=A", "name=B", exit_code=2)
     assert "'name' is given twice" in twice
+    assert "form FIELD=VALUE" in world.command("change", "create_account", "name=", exit_code=2)
     rows = "kind=deal", "csv=name,amount\nA,x\nB,y"
     assert "\n  Line 3, column" in world.command("change", "import_records", *rows, exit_code=1)
     assert "`countermand activity`" in world.command("undo", world.workspace.id, exit_code=1)
