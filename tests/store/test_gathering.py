@@ -5,10 +5,12 @@ import threading
 from contextlib import closing
 
 import pytest
+from psycopg.errors import UndefinedColumn
 
 from countermand.adapters.store.postgres import gathering
 from countermand.application.changes.queries import Selection
 from countermand.domain.changes.conditions import Condition
+from countermand.domain.signal.kinds import DEAL
 from countermand.domain.signal.stages import STAGE
 from tests.store.notes import NoteStore, note
 from tests.store.relay import Relay
@@ -84,3 +86,21 @@ def test_shared_queries_give_each_workspace_all_of_its_own(world, monkeypatch, m
     assert all(apart)
     assert len(apart[0]) > 3
     assert world.run(together(store, queries)) == apart
+
+
+def test_a_query_that_fails_does_not_fail_those_after_it(world):
+    store, stages = world.system.store, Selection(world.workspace.id, STAGE)
+    ((generation,),) = query(
+        world.database_url, "SELECT generation FROM checkpoints WHERE projection='records'"
+    )
+    query(world.database_url, f"ALTER TABLE record_deal_{generation} RENAME id TO damaged")
+    queries = [
+        lambda view: view.records.ids(Selection(world.workspace.id, DEAL)),
+        lambda view: view.records.ids(stages),
+        lambda view: view.position,
+    ]
+
+    failure, *others = world.run(together(store, queries))
+
+    assert isinstance(failure, UndefinedColumn)
+    assert others == [world.run(store.read(queries[1])), world.log_length()]

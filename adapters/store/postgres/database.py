@@ -15,6 +15,7 @@ from typing import Any
 
 import psycopg
 from psycopg.errors import UndefinedTable
+from psycopg.pq import TransactionStatus
 
 from countermand.adapters.store import errors
 from countermand.adapters.store.errors import CannotOpen, CommitInDoubt, Damaged
@@ -36,6 +37,7 @@ _TRANSIENT = {
     "58": errors.DISK_FAILED,
 }
 _MAX_HELD_BACK = 100
+_ABORTED = TransactionStatus.INERROR
 _DAMAGE = ("XX001", "XX002")
 _QUOTED_OR_MARK = re.compile(r"""'[^']*'|"[^"]*"|\?(\d*)""")
 _SCHEMA = "(SELECT oid FROM pg_namespace WHERE nspname=current_schema())"
@@ -262,6 +264,8 @@ class Snapshot(Database):
     def rows(self, sql: str, parameters: Row = ()) -> list[Any]:
         if not self._in_transaction:
             self._held_back.append(("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", ()))
+        elif self._connection and self._connection.pgconn.transaction_status == _ABORTED:
+            raise SnapshotLost  # By the query of another read that shares it.
         try:
             return super().rows(sql, parameters)
         except UndefinedTable:
