@@ -81,8 +81,7 @@ class ReadModels:
     @cached_property
     def records(self) -> RecordTables:
         records, recent = self._projections.records, self._projections.recent_totals
-        changed_at = self._reach(records).changed_at
-        return RecordTables(self._tables(records), records, changed_at, recent)
+        return RecordTables(self._tables(records), records, self._reach(records).link, recent)
 
     @cached_property
     def search(self) -> SearchTables:

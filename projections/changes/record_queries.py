@@ -50,7 +50,7 @@ decode_record = msgspec.json.Decoder(Record).decode
 
 
 class RecentTotals:
-    """Spares each page of a listing the totals of its first, until any record changes."""
+    """Spares each page of a listing the totals of its first, until the log moves on."""
 
     _MOST = 256
     _MOST_GROUPS = 50
@@ -71,10 +71,10 @@ class RecentTotals:
 
 class RecordTables:
     def __init__(
-        self, tables: Tables, projection: RecordsProjection, changed_at: int, recent: RecentTotals
+        self, tables: Tables, projection: RecordsProjection, link: str, recent: RecentTotals
     ) -> None:
         self._tables = tables
-        self._changed_at = changed_at
+        self._link = link
         self._recent = recent
         self._projection = projection
         self._layouts = projection.layouts
@@ -135,7 +135,8 @@ class RecordTables:
         # SQLite sorts the rows for any GROUP BY, even of a constant.
         grouping = f"GROUP BY {', '.join(grouped_by)}" if grouped_by else ""
         sql = f"SELECT {group}, {money}, count(*) {source} {grouping}"
-        question = self._changed_at, sql, parameters
+        # Not the position, which comes again if the database fails over or is restored.
+        question = self._link, sql, parameters
         rows = self._recent.get(question, lambda: self._tables.rows(sql, parameters))
         groups: dict[Key | None, list[Tally]] = defaultdict(list)
         for key, example, currency, high, low, count in rows:
