@@ -69,6 +69,9 @@ class Reader:
     def can_see(self, record: Record) -> bool:
         return self._lens.can_see(record)
 
+    def check_access(self, kind: Kind) -> None:
+        self._lens.authority.check(kind.need)
+
     def get(self, kind: Kind, reference: str) -> Record:
         name = f"{kind.name} {reference}"
         record_id = self._lens.identify(kind, self.meanings.get(name, reference))
@@ -84,7 +87,7 @@ class Reader:
     def find(
         self, kind: Kind, field: str, values: Iterable[str], *, hidden: bool = False
     ) -> list[Record]:
-        self._lens.authority.check(kind.need)
+        self.check_access(kind)
         return [r for r in self._having(kind, field, values) if hidden or self.can_see(r)]
 
     def every(self, kind: Kind) -> list[Record]:

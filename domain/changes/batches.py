@@ -61,6 +61,7 @@ class _Draft:
         self.currency, self.plan_name = records.currency, records.plan_name
         self.me, self.now, self.meanings = records.me, records.now, records.meanings
         self.matching, self.tally = records.matching, records.tally
+        self.check_access = records.check_access
         self._stored = records
         self._change = change
         self._item = 0

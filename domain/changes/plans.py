@@ -93,6 +93,9 @@ class Records(Protocol):
 
     def can_see(self, record: Record) -> bool: ...
 
+    def check_access(self, kind: Kind) -> None:
+        """Refuses a kind that is closed to the person or the connection, as reading one would."""
+
 
 class Create(Struct, frozen=True):
     id: str

@@ -73,14 +73,18 @@ def attempt_undo(
 ) -> tuple[list[Write], Iterator[Obstacle]]:
     """The writes that would take these back, which are good only if there is no obstacle."""
     current = records.load([write.record.id for write in writes])
-    undoing, overwritten = [], []
+    undoing, obstacles = [], []
     for write in writes:
         try:
+            if write.record.kind == CUSTOM_FIELD.name:
+                records.check_access(records.kinds[write.record.values["applies_to"]])
             undoing.append(_inverse(write, current.get(write.record.id), now))
         except Blocked as blocked:
-            overwritten.append(Obstacle(write.record.id, blocked, blocked.fields))
-    if overwritten:
-        return undoing, iter(overwritten)
+            obstacles.append(Obstacle(write.record.id, blocked, blocked.fields))
+        except Refusal as refusal:
+            obstacles.append(Obstacle(write.record.id, refusal))
+    if obstacles:
+        return undoing, iter(obstacles)
     checks = _broken_links, _inconsistent, _old_values_unfit, _old_types_unfit, _out_of_sight
     return undoing, (obstacle for check in checks for obstacle in check(undoing, records))
 

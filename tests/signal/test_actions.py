@@ -53,6 +53,45 @@ def test_only_what_the_connection_may_preview_is_offered(world, assistant):
     world.connect(may_write=False).refused("insufficient_scope", "list_change_actions")
 
 
+def test_an_action_on_several_kinds_keeps_to_the_areas_that_were_granted(world, assistant, deal):
+    narrow = world.connect(areas=("contacts",))
+    definition = "name,applies_to,type\ntier,deal,text"
+    for code, action, fields in [
+        ("toolset_not_granted", "define_custom_field", A_DEALS_FIELD),
+        ("invalid_input", "import_records", {"kind": "custom_field", "csv": definition}),
+        ("toolset_not_granted", "import_records", {"kind": "deal", "csv": "name\nPilot"}),
+        ("toolset_not_granted", "assign_record", {"record": deal, "owner": "me"}),
+        ("toolset_not_granted", "add_tags", {"record": deal, "tags": ["a"]}),
+        ("toolset_not_granted", "remove_tags", {"record": deal, "tags": ["a"]}),
+        ("not_found", "archive_record", {"record": deal}),
+        ("not_found", "restore_record", {"record": deal}),
+        ("toolset_not_granted", "merge_records", {"kind": "deal", "keep": deal, "duplicate": "B"}),
+        (
+            "toolset_not_granted",
+            "bulk_update",
+            {
+                "kind": "deal",
+                "where": [{"field": "name", "op": "eq", "value": "B"}],
+                "archived": True,
+            },
+        ),
+    ]:
+        refused(narrow, code, action, **fields)
+    narrow.undo(narrow.change("define_custom_field", **A_DEALS_FIELD | {"applies_to": "contact"}))
+
+
+def test_a_type_is_taken_back_only_with_the_area_of_its_kind(world, assistant):
+    narrow = world.connect(areas=("contacts",))
+    for type_ in ("text", "number"):
+        defined = assistant.change("define_custom_field", **A_DEALS_FIELD | {"type": type_})
+        narrow.refused("toolset_not_granted", "undo_change", change_id=defined["change_id"])
+    world.clock.advance(seconds=1)
+
+    card = narrow.preview("rewind_changes", person="me")["card"]
+
+    assert (card["changes"], len(card["rewind"]["leftovers"])) == ([], 2)
+
+
 def test_up_to_five_actions_are_given_in_full(assistant):
     brief = assistant.call("list_change_actions", limit=100)["actions"]
     names = [action["name"] for action in brief]

@@ -21,6 +21,7 @@ from countermand.domain.text import match_key
 def defines_custom_fields(kinds: Sequence[Kind]) -> Action[Any]:
     def plan(inputs: Any, records: Records) -> Plan:
         kind, stored = records.kinds[inputs.applies_to], custom_field(inputs.name)
+        records.check_access(kind)
         if (inputs.type == "choice") != bool(inputs.options):
             raise invalid("options", "are needed for a choice, and only for one")
         if stored.removeprefix(CUSTOM_PREFIX) in kind.declared:

@@ -65,3 +65,6 @@ class NoRecords:
 
     def can_see(self, record: Record) -> bool:
         return True
+
+    def check_access(self, kind: Kind) -> None:
+        """Only the operator rehearses."""
