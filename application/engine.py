@@ -10,6 +10,7 @@ from functools import partial
 from typing import Protocol, TypeVar
 from weakref import WeakValueDictionary
 
+from countermand.application.erasure.labels import Labels
 from countermand.application.ports import (
     Append,
     Clock,
@@ -123,6 +124,7 @@ class Engine:
     in_flight: set[str] = field(default_factory=set)
     """The keys of the requests that this process is carrying out."""
     _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _labels: Labels = field(default_factory=Labels)
     _erasures: int | None = None
     """The version of their stream when it was last read, which spares each decision a look-up."""
 
@@ -160,6 +162,7 @@ class Engine:
     def _attempt(
         self, actor: Actor, decide: Callable[[Transaction], T], erasures: int, view: View
     ) -> tuple[T, Append, Cost | None]:
+        actor = self._labels.up_to_date(actor, erasures, view)
         transaction = Transaction(view, actor, self.clock(), self.sends_email)
         return decide(transaction), transaction.as_append(erasures), transaction.cost
 

@@ -227,6 +227,8 @@ def test_a_write_that_races_an_erasure_leaves_no_copy_and_a_server_finishes_the_
 ):
     her = assistant.create("contact", name="Zofia Quenneville")
     account = assistant.create("account", name="Wren", description="Ask Zofia Quenneville.")
+    labelled = world.connect(app=App("script", "Sync for Zofia Quenneville"))
+    labelled.create("account", name="Before")
     has_read, is_erased = threading.Event(), threading.Event()
 
     def copy_the_account(transaction):
@@ -254,6 +256,7 @@ def test_a_write_that_races_an_erasure_leaves_no_copy_and_a_server_finishes_the_
         is_erased.set()
         racer.join()
         assert assistant.call("search", query="zofia quenneville")["results"] == []
+        labelled.create("account", name="After")
 
     assert text(assistant.fetch(late[0])["name"]) == "Call [erased]"
     wait_until(lambda: logged(world, "erasure.swept"))
