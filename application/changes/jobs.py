@@ -27,6 +27,7 @@ from countermand.domain.changes import change as changes
 from countermand.domain.changes import jobs
 from countermand.domain.changes.cards import Card, Problem
 from countermand.domain.changes.change import Change, ChangeApplied, stale
+from countermand.domain.changes.customs import misfits
 from countermand.domain.changes.edits import with_edits
 from countermand.domain.changes.jobs import (
     Job,
@@ -166,6 +167,8 @@ def _commit_part(call: Call, transaction: Transaction, job: Job, progress: JobAd
             raise stale(write.record.id)
     if target := missing_target(writes, reader):
         raise stale(target)
+    for _, _, definition in misfits(writes, reader):
+        raise stale(definition.id)
     record_writes(transaction, writes)
     done = replace(
         progress, parts_done=progress.parts_done + 1, records_done=progress.records_done + len(ids)

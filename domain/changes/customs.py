@@ -1,5 +1,6 @@
 """Custom fields. One is text until a definition gives it a type, which its values must fit."""
 
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, Literal, get_args
 
@@ -9,7 +10,7 @@ from countermand.domain.access.rates import by_plan
 from countermand.domain.changes.fields import Choice, Field, LongText, Text
 from countermand.domain.changes.kinds import Kind, custom_field
 from countermand.domain.changes.plans import Records
-from countermand.domain.changes.records import Record
+from countermand.domain.changes.records import Record, Write, transitions
 from countermand.domain.inputs import Figure, IsoDay
 from countermand.domain.refusals import invalid
 from countermand.domain.text import match_key
@@ -59,6 +60,23 @@ def fits(stored: str, definition: Record) -> bool:
         return conformed(stored, definition) == stored
     except ValueError:
         return False
+
+
+def misfits(writes: Sequence[Write], records: Records) -> Iterator[tuple[Record, str, Record]]:
+    """Each record that would get a value unfit for today's type; its field; that definition.
+
+    A definition that is written along with its values is no bar.
+    """
+    written = {write.record.id for write in writes}
+    kinds = (records.kinds[name] for name in {write.record.kind for write in writes})
+    types = {kind.name: definitions(kind, records) for kind in kinds if kind.has_custom_fields}
+    for write in writes:
+        if not (defined := types.get(write.record.kind)):
+            continue
+        for field, (_, value) in transitions(write).items():
+            typed = defined.get(field)
+            if value and typed and typed.id not in written and not fits(value, typed):
+                yield write.record, field, typed
 
 
 def parsed(value: str, type_: str) -> str:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from countermand.domain.changes.change import UNDO_WINDOW, ChangeApplied, Moment
 from countermand.domain.changes.conditions import Condition
-from countermand.domain.changes.customs import CUSTOM_FIELD, definitions, fits
+from countermand.domain.changes.customs import CUSTOM_FIELD, definitions, fits, misfits
 from countermand.domain.changes.kinds import custom_field
 from countermand.domain.changes.plans import Records
 from countermand.domain.changes.records import (
@@ -19,7 +19,6 @@ from countermand.domain.changes.records import (
     RecordEdited,
     RecordRemoved,
     Write,
-    transitions,
 )
 from countermand.domain.changes.rules import missing_targets, stranded_referrers
 from countermand.domain.changes.writes import edited, next_version, plus
@@ -161,19 +160,10 @@ def _inconsistent(undoing: Sequence[Write], records: Records) -> Iterator[Obstac
 
 
 def _old_values_unfit(undoing: Sequence[Write], records: Records) -> Iterator[Obstacle]:
-    """A custom field may have been given a type since. One undone with its values is no bar."""
-    undone = {write.record.id for write in undoing}
-    kinds = (records.kinds[name] for name in {write.record.kind for write in undoing})
-    types = {kind.name: definitions(kind, records) for kind in kinds if kind.has_custom_fields}
-    for write in undoing:
-        if not (defined := types.get(write.record.kind)):
-            continue
-        for field, (_, value) in transitions(write).items():
-            typed = defined.get(field)
-            if value and typed and typed.id not in undone and not fits(value, typed):
-                by = typed.mark("options").writer or typed.mark("type").writer or typed.created_by
-                blocked = Blocked(typed.id, "was given a stricter type", by=by)
-                yield Obstacle(write.record.id, blocked, [field])
+    """A custom field may have been given a type since."""
+    for record, field, typed in misfits(undoing, records):
+        by = typed.mark("options").writer or typed.mark("type").writer or typed.created_by
+        yield Obstacle(record.id, Blocked(typed.id, "was given a stricter type", by=by), [field])
 
 
 def _old_types_unfit(undoing: Sequence[Write], records: Records) -> Iterator[Obstacle]:

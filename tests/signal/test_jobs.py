@@ -176,6 +176,22 @@ class TestALargeImport:
         assert listed["changes"][0]["can_undo"] is False
         assert assistant.finished(receipt)["status"] == "applied"
 
+    def test_it_stops_at_a_value_that_does_not_fit_a_type_defined_meanwhile(
+        self, world, assistant, gate
+    ):
+        rows = "".join(f"Deal {n},{'lots' if n == 1200 else ''}\n" for n in range(ROWS))
+        receipt = self.start(world, "name,Seats\n" + rows)
+        gate[0]()
+        typed = assistant.change(
+            "define_custom_field", applies_to="deal", name="Seats", type="number"
+        )
+        gate[1]()
+
+        change = assistant.finished(receipt)
+
+        assert change["summary"] == f"Stopped after 1,000 of {ROWS:,} records."
+        assert typed["records"][0] in change["error"]["message"]
+
     def test_it_stops_at_a_record_that_someone_changed_and_what_it_wrote_can_be_undone(
         self, world, assistant, gate, tmp_path
     ):
