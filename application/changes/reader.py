@@ -19,6 +19,7 @@ from countermand.domain.changes.kinds import ARCHIVED, Kind
 from countermand.domain.changes.records import (
     Record,
     RecordCreated,
+    RecordEdited,
     Write,
     kind_of,
     record_after,
@@ -85,10 +86,16 @@ class Reader:
         return record
 
     def find(
-        self, kind: Kind, field: str, values: Iterable[str], *, hidden: bool = False
+        self,
+        kind: Kind,
+        field: str,
+        values: Iterable[str],
+        *,
+        hidden: bool = False,
+        owner: str | None = None,
     ) -> list[Record]:
         self.check_access(kind)
-        return [r for r in self._having(kind, field, values) if hidden or self.can_see(r)]
+        return [r for r in self._having(kind, field, values, owner) if hidden or self.can_see(r)]
 
     def every(self, kind: Kind) -> list[Record]:
         self._transaction.watch(
@@ -158,35 +165,49 @@ class Reader:
             kind, field.name, lambda value: not targets.isdisjoint(field.targets(value))
         )
 
-    def _having(self, kind: Kind, name: str, values: Iterable[str]) -> list[Record]:
+    def _having(
+        self, kind: Kind, name: str, values: Iterable[str], owner: str | None = None
+    ) -> list[Record]:
         field = kind.declared[name]
         wanted = {field.key(value): value for value in values}
         if not wanted:
             return []
-        asked = kind, name, *wanted
+        asked = kind, name, owner, *wanted
         if asked not in self._found:  # A bulk change asks the same for each of its records.
             condition = Condition(name, "any_of", list(wanted.values()))
             self._found[asked] = self._watched(
-                kind, name, lambda v: field.key(v) in wanted, condition
+                kind, name, lambda v: field.key(v) in wanted, condition, owner=owner
             )
         return self._found[asked]
 
     def _watched(
-        self, kind: Kind, field: str, matches: Callable[[str], bool], *narrowing: Condition
+        self,
+        kind: Kind,
+        field: str,
+        matches: Callable[[str], bool],
+        *narrowing: Condition,
+        owner: str | None = None,
     ) -> list[Record]:
-        def is_match(value: str | None) -> bool:
-            return value is not None and matches(value)
+        deciding = {field}
+        if owner and kind.owner_field:
+            deciding.add(kind.owner_field)
+            narrowing = (*narrowing, Condition(kind.owner_field, "any_of", [owner]))
+
+        def is_match(record: Record) -> bool:
+            value = record.get(field)
+            return value is not None and matches(value) and kind.is_owned(record, owner)
 
         def comes_to_match(event: Event) -> bool:
             return (
-                isinstance(event, Write)
+                isinstance(event, RecordCreated | RecordEdited)
                 and self._is_ours(event, kind)
-                and is_match(transitions(event).get(field, (None, None))[1])
+                and not deciding.isdisjoint(transitions(event))
+                and is_match(event.record)
             )
 
         self._transaction.watch(comes_to_match)
         ids = self._transaction.view.records.ids(Selection(self.workspace, kind, narrowing))
-        return [record for record in self.load(ids).values() if is_match(record.get(field))]
+        return list(filter(is_match, self.load(ids).values()))
 
     def _is_ours(self, write: Write, kind: Kind) -> bool:
         return write.record.workspace == self.workspace and write.record.kind == kind.name

@@ -119,13 +119,20 @@ class _Draft:
         raise not_found(kind.name)
 
     def find(
-        self, kind: Kind, field: str, values: Iterable[str], *, hidden: bool = False
+        self,
+        kind: Kind,
+        field: str,
+        values: Iterable[str],
+        *,
+        hidden: bool = False,
+        owner: str | None = None,
     ) -> list[Record]:
         values = list(values)
         key = kind.declared[field].key
         keys = set(map(key, values))
         drafted = [r for r in self._drafted(kind) if (held := r.get(field)) and key(held) in keys]
-        return self._untouched(self._stored.find(kind, field, values, hidden=hidden)) + drafted
+        stored = self._stored.find(kind, field, values, hidden=hidden, owner=owner)
+        return self._untouched(stored) + [r for r in drafted if kind.is_owned(r, owner)]
 
     def every(self, kind: Kind) -> list[Record]:
         return self._untouched(self._stored.every(kind)) + self._drafted(kind)

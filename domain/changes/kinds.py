@@ -124,6 +124,10 @@ class Kind:
             return self.person_named_in(values)
         return ["name"] if self.declared["name"].personal else []
 
+    def is_owned(self, record: Record, by: str | None) -> bool:
+        """With nobody given, any record passes."""
+        return by is None or record.get(self.owner_field or "") == by
+
     def field(self, name: str) -> Field:
         """A value with no declaration, custom or since dropped, is treated as people's text."""
         return self.declared.get(name) or (_TAG if name.startswith(TAG_PREFIX) else _CUSTOM)

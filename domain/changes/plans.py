@@ -57,11 +57,18 @@ class Records(Protocol):
         """The record that an id or a name means. Refuses if there is none, or more than one."""
 
     def find(
-        self, kind: Kind, field: str, values: Iterable[str], *, hidden: bool = False
+        self,
+        kind: Kind,
+        field: str,
+        values: Iterable[str],
+        *,
+        hidden: bool = False,
+        owner: str | None = None,
     ) -> list[Record]:
         """The records whose field matches one of the values, oldest first.
 
         With `hidden`, also those that the person may not see, so that a plan does not double one.
+        With `owner`, only that person's are read, and only theirs can upset the plan.
         """
 
     def every(self, kind: Kind) -> list[Record]:

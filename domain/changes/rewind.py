@@ -151,11 +151,18 @@ class _Draft:
         return list(self.load(found).values())
 
     def find(
-        self, kind: Kind, field: str, values: Iterable[str], *, hidden: bool = False
+        self,
+        kind: Kind,
+        field: str,
+        values: Iterable[str],
+        *,
+        hidden: bool = False,
+        owner: str | None = None,
     ) -> list[Record]:
         wanted = list(values)
-        found = self._with_pending(kind, self._stored.find(kind, field, wanted, hidden=hidden))
-        return [record for record in found if record.get(field) in wanted]
+        stored = self._stored.find(kind, field, wanted, hidden=hidden, owner=owner)
+        found = self._with_pending(kind, stored)
+        return [r for r in found if r.get(field) in wanted and kind.is_owned(r, owner)]
 
     def matching(
         self, kind: Kind, conditions: Sequence[Condition], *, archived: bool = False

@@ -91,8 +91,8 @@ def update_objective(inputs: Any, records: Records) -> Plan:
 def add_time(inputs: Any, records: Records) -> Plan:
     if records.me is None:
         raise invalid("items", "a timesheet is filled by its own person")
-    same_day = records.find(TIMESHEET_ENTRY, "date", [inputs.date.isoformat()])
-    logged = sum(Decimal(e.values["hours"]) for e in same_day if e.get("person") == records.me)
+    same_day = records.find(TIMESHEET_ENTRY, "date", [inputs.date.isoformat()], owner=records.me)
+    logged = sum(Decimal(entry.values["hours"]) for entry in same_day)
     if logged + inputs.hours > HOURS_IN_A_DAY:
         raise invalid(
             "hours", f"{inputs.date} already has {logged}, and a day has {HOURS_IN_A_DAY}"

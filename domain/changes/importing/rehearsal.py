@@ -34,7 +34,13 @@ class NoRecords:
         raise not_found(kind.name)
 
     def find(
-        self, kind: Kind, field: str, values: Iterable[str], *, hidden: bool = False
+        self,
+        kind: Kind,
+        field: str,
+        values: Iterable[str],
+        *,
+        hidden: bool = False,
+        owner: str | None = None,
     ) -> list[Record]:
         return []
 
