@@ -27,6 +27,9 @@ class Streams(Protocol):
     def at(self, versions: Mapping[str, int]) -> Sequence[Recorded]:
         """The event at each stream's given version, in the order given."""
 
+    def back_from(self, stream: str, version: int, count: int) -> Sequence[Recorded]:
+        """The event at that version and those just before it, newest first."""
+
     def at_positions(self, positions: Sequence[int]) -> Sequence[Recorded]:
         """In the order given."""
 

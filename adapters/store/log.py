@@ -139,6 +139,11 @@ class Log(ABC):
     def history(self, stream: str) -> Sequence[Recorded]:
         return self._read(f"{self._all} WHERE originator_id=? ORDER BY originator_version", stream)
 
+    def back_from(self, stream: str, version: int, count: int) -> Sequence[Recorded]:
+        span = "originator_id=? AND originator_version<=? AND originator_version>?"
+        sql = f"{self._all} WHERE {span} ORDER BY originator_version DESC"
+        return self._read(sql, stream, version, version - count)
+
     def head(self) -> int:
         sql = f"SELECT max({self.position_column}) FROM stored_events"
         return self.database.rows(sql)[0][0] or 0

@@ -41,7 +41,7 @@ def timeline(call: Call, lens: Lens, record: Record, pager: Pager) -> Page[Entry
     """A place holds the next version to show, and the id of the last linked record shown."""
     version = min(record.version, pager.after_number or 0) if pager.after else record.version
     last_linked = pager.after[1] if pager.after else ""
-    changes = _writes(lens, record, version, pager.limit + 1)
+    changes = list(lens.view.log.back_from(record.id, max(version, 0), pager.limit + 1))
     linked = sorted(
         _linked(call, lens, record, last_linked, pager.limit + 1), key=_age, reverse=True
     )
@@ -60,12 +60,7 @@ def timeline(call: Call, lens: Lens, record: Record, pager: Pager) -> Page[Entry
 
 
 def latest_changes(call: Call, lens: Lens, record: Record, count: int) -> list[Entry]:
-    return _entries(call, lens, _writes(lens, record, record.version, count))
-
-
-def _writes(lens: Lens, record: Record, newest: int, count: int) -> list[Recorded]:
-    versions = range(newest, max(newest - count, 0), -1)
-    return [event for version in versions for event in lens.view.log.at({record.id: version})]
+    return _entries(call, lens, lens.view.log.back_from(record.id, record.version, count))
 
 
 def _age(record: Record) -> str:

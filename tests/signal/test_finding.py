@@ -1,5 +1,6 @@
 """list_workspaces, search and fetch, and names as references."""
 
+from countermand.adapters.store.log import Log
 from tests.support.assistant import text
 
 
@@ -157,3 +158,16 @@ def test_a_shared_name_is_refused_with_up_to_five_candidates_that_can_be_told_ap
         assert len(refusal["candidates"]) == 5
         for candidate in refusal["candidates"]:
             assert text(candidate["label"]) == f"Alder ({places[candidate['id']]}, Avery Admin)"
+
+
+def test_a_timeline_reads_its_versions_in_one_query(assistant, monkeypatch):
+    deal = assistant.create("deal", name="Pilot")
+    for amount in (1, 2, 3):
+        assistant.change("update_deal", deal=deal, amount=amount)
+    read, asked = Log._read, []
+    monkeypatch.setattr(Log, "_read", lambda log, *query: asked.append(query) or read(log, *query))
+
+    entries = assistant.call("get_timeline", id=deal)["entries"]
+
+    assert [entry["type"] for entry in entries] == ["edited", "edited", "edited", "created"]
+    assert len({query for query in asked if deal in str(query)}) == 1
