@@ -12,7 +12,10 @@ from typing import IO
 @contextmanager
 def private_file(path: Path, *, replaces: bool) -> Iterator[IO[bytes]]:
     """Yields a draft with mode 600, which takes the name once the block has ended well."""
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=path.name, suffix=".partial")
+    try:
+        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=path.name, suffix=".partial")
+    except OSError as error:  # Nobody asked for the draft's name.
+        raise OSError(error.errno, error.strerror, str(path)) from None
     os.close(descriptor)
     draft = Path(name)
     try:

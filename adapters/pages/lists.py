@@ -72,7 +72,9 @@ def _found(call: Call, lens: Lens, kind: Kind, inputs: Browse) -> dict[str, Any]
         field = kind.declared.get(inputs.field or "")
         if not isinstance(field, Reference) or isinstance(field, References):
             raise invalid("field", f"{kind.plural} have no such reference")
-        target = lens.get(lens.kinds[field.to], inputs.refers_to)
+        target = lens.visible([inputs.refers_to]).get(inputs.refers_to)
+        if target is None or target.kind != field.to:
+            raise not_found(lens.kinds[field.to].noun, "Open the list without that filter.")
         conditions.append(Condition(field.name, "any_of", [target.id]))
     selection = lens.select(kind, *conditions)
     if inputs.q:

@@ -81,6 +81,6 @@ def _related(desk: Desk, lens: Lens, record: Record) -> Iterator[tuple[str, str]
         for field in fields:
             selection = lens.select(kind, Condition(field.name, "any_of", [record.id]))
             if count := lens.total(selection).count:
-                text = counted(count, kind.name.replace("_", " "), kind.plural)
+                text = counted(count, kind.noun, kind.plural)
                 role = "" if field.name == record.kind else f" ({field.name.replace('_', ' ')})"
                 yield text + role, desk.list_url(kind, field=field.name, refers_to=record.id)

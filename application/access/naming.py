@@ -28,5 +28,6 @@ def user_named(person: str, view: View, workspace: str | None, me: str | None) -
             candidates=[Candidate(user, users[user].email) for user in sorted(matches)],
         )
     if not matches:
-        raise not_found("member", "Give `me`, or a member's email, name or user id.")
+        or_me = "`me`, or " if me else ""
+        raise not_found("member", f"Give {or_me}a member's email, name or user id.")
     return matches.pop()

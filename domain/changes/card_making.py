@@ -95,7 +95,7 @@ def _summary_of(counts: Sequence[Count], kinds: Kinds) -> str:
     return " ".join(
         f"{operation.capitalize()}s "
         + ", ".join(
-            counted(each.count, each.kind.replace("_", " "), kinds[each.kind].plural)
+            counted(each.count, kinds[each.kind].noun, kinds[each.kind].plural)
             for each in counts
             if each.operation == operation
         )

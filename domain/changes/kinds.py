@@ -51,6 +51,8 @@ class Kind:
     """One of them is the required text `name`."""
     _: KW_ONLY
     plural: str
+    singular: str | None = None
+    """What a sentence calls one, if that is not its name with spaces."""
     need: Need = Need()  # noqa: RUF009 (immutable)
     """What it takes to read one."""
     known_by: tuple[str, ...] = ("name",)
@@ -80,6 +82,10 @@ class Kind:
         for field in self.declared:
             if not re.fullmatch("[a-z][a-z0-9_]*", field) or field in _RESERVED_FIELDS:
                 raise ValueError(f"A field of {self.name} cannot be called {field!r}.")
+
+    @property
+    def noun(self) -> str:
+        return self.singular or self.name.replace("_", " ")
 
     @property
     def shape(self) -> int:

@@ -89,7 +89,7 @@ def _check_plan_limits(writes: Sequence[Write], records: Records) -> None:
         if kind.allowed and count + len(records.every(kind)) > (
             most := kind.allowed[records.plan_name]
         ):
-            allowance = counted(most, name.replace("_", " "), kind.plural)
+            allowance = counted(most, kind.noun, kind.plural)
             raise Refusal(
                 Reason.PLAN_LIMIT,
                 f"The workspace's plan allows {allowance}.",

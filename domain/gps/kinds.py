@@ -146,6 +146,7 @@ CHECK_IN = Kind(
         LongText("note"),
         Identifier("external_id"),
     ],
+    singular="check-in",
     plural="check-ins",
 )
 

@@ -56,6 +56,7 @@ CALL_OFF = Kind(
         Owner(),
         EXTERNAL_ID,
     ],
+    singular="call-off",
     plural="call-offs",
     need=PROPERTY,
     known_by=("name", "external_id"),

@@ -60,6 +60,12 @@ def backup(tmp_path_factory):
     return folder / "backup"
 
 
+def test_a_backup_into_a_missing_folder_names_the_file_that_was_asked_for(backup):
+    file = backup.parent / "missing" / "backup"
+
+    assert f"'{file}'" in run_command(backup.parent, "backup", file, exit_code=1)
+
+
 def with_lines(edit):
     return lambda packed: gzip.compress(b"".join(edit(gzip.decompress(packed).splitlines(True))))
 

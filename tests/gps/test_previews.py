@@ -1,5 +1,6 @@
 import re
 
+from countermand.application.changes.reader import Reader
 from tests.gps.helpers import statuses, token_for, total, value_of
 
 CALL = [{"title": "Call"}]
@@ -20,6 +21,7 @@ def test_a_preview_checks_each_item_in_order_and_changes_nothing(gps, revenue):
     assert [item["error"]["code"] for item in preview["items"][1:3]] == ["not_found", "conflict"]
     assert preview["items"][3]["fields"] == [{"field": "current_value", "from": 5, "to": 7}]
     assert (value_of(gps, revenue), total(gps, "list_check_ins")) == (0, 0)
+    assert "1 check-in." in gps.call("preview_progress_batch", items=items[:1])["summary"]
 
 
 def test_the_answer_reports_each_of_the_five_outcomes_and_undo_covers_the_applied(gps):
@@ -103,6 +105,21 @@ def test_what_an_item_relied_on_is_checked_again_too(gps):
     gps.call("fill_timesheet", preview_token=first)
 
     assert "item 0" in gps.refused("conflict", "fill_timesheet", preview_token=second)["message"]
+
+
+def test_a_timesheet_is_filled_without_reading_other_peoples(world, gps, monkeypatch):
+    day = [{"title": "Work", "date": "2030-01-01", "hours": 13}]
+    blake = world.connect(world.new_member("Blake"), connector="gps")
+    blake.call(
+        "fill_timesheet", preview_token=token_for(blake, "preview_timesheet_entries", items=day)
+    )
+    load, loaded = Reader.load, []
+    monkeypatch.setattr(Reader, "load", lambda self, ids: loaded.extend(ids) or load(self, ids))
+
+    assert statuses(gps.call("preview_timesheet_entries", items=day * 2)) == ["ready", "refused"]
+
+    (hers,) = blake.call("search", query="Work")["results"]
+    assert hers["id"] not in loaded
 
 
 def test_a_token_is_bound_to_its_connection_organization_and_tool_and_not_used_up(world, gps):

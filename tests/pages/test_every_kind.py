@@ -134,7 +134,7 @@ def test_a_consultant_reaches_a_client_only_where_the_connector_does(world, conn
 def test_odd_queries_and_forms_are_answered(world, connector):
     ids = one_of_each_kind(world, connector)
     browser = person(world, connector=connector)
-    kind = {"signal": "deal", "gps": "meeting"}[connector]
+    kind, role = {"signal": ("deal", "owner"), "gps": ("meeting", "organizer")}[connector]
     page = f"/records/{ids[kind]}"
 
     for odd in ODD:
@@ -149,4 +149,6 @@ def test_odd_queries_and_forms_are_answered(world, connector):
         for name in ("nothing", kind, "currency", "add_tags", "tag.x", "custom.", "clear"):
             shown = f'{{"version": {version}, "digests": {{"{name}": ""}}}}'
             assert form(browser, ids[kind]).submit("Save", shown=shown).status < 500, shown
+    lost = browser.http.get(f"/lists/{kind}", params={"field": role, "refers_to": "Nobody"})
+    assert "There is no such person. Open the list without that filter." in lost.text
     assert browser.open("/lists/nothing").status == browser.open("/records/deal:1").status == 404

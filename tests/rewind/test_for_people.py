@@ -103,6 +103,7 @@ def test_the_command_shows_asks_and_rewinds_in_each_connector(world, assistant):
     world.connect(connector="gps").call("create_goal", title="Grow")
     world.edit_by_hand("update_deal", deal=deal, amount=3)
     asked = "rewind", "--person", "avery@example.com", "--since", "2h"
+    assert "Give a member's email" in world.command("rewind", "--person", "me", exit_code=1)
 
     shown = world.command(*asked, input="n\n", exit_code=1)
     assert "Leave create_deal: Pilot" in shown
