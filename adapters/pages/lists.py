@@ -15,6 +15,7 @@ from countermand.application.standard.listing import Listing, listed_page
 from countermand.domain.changes.conditions import Condition
 from countermand.domain.changes.fields import Flag, Reference, References, Withheld
 from countermand.domain.changes.kinds import ARCHIVED, Kind
+from countermand.domain.changes.records import Record
 from countermand.domain.inputs import Line
 from countermand.domain.refusals import Reason, Refusal, invalid, not_found
 
@@ -63,6 +64,15 @@ async def list_page(visit: Visit) -> AnyResponse:
     )
 
 
+def _target(lens: Lens, kind: Kind, reference: str) -> Record:
+    try:
+        return lens.get(kind, reference)
+    except Refusal as why:
+        if why.reason is not Reason.NOT_FOUND:
+            raise
+        raise not_found(kind.noun, "Open the list without that filter.") from None
+
+
 def _found(call: Call, lens: Lens, kind: Kind, inputs: Browse) -> dict[str, Any]:
     lens.authority.check(kind.need)
     conditions, target = [], None
@@ -72,9 +82,7 @@ def _found(call: Call, lens: Lens, kind: Kind, inputs: Browse) -> dict[str, Any]
         field = kind.declared.get(inputs.field or "")
         if not isinstance(field, Reference) or isinstance(field, References):
             raise invalid("field", f"{kind.plural} have no such reference")
-        target = lens.visible([inputs.refers_to]).get(inputs.refers_to)
-        if target is None or target.kind != field.to:
-            raise not_found(lens.kinds[field.to].noun, "Open the list without that filter.")
+        target = _target(lens, lens.kinds[field.to], inputs.refers_to)
         conditions.append(Condition(field.name, "any_of", [target.id]))
     selection = lens.select(kind, *conditions)
     if inputs.q:

@@ -60,7 +60,8 @@ def timeline(call: Call, lens: Lens, record: Record, pager: Pager) -> Page[Entry
 
 
 def latest_changes(call: Call, lens: Lens, record: Record, count: int) -> list[Entry]:
-    return _entries(call, lens, lens.view.log.back_from(record.id, record.version, count))
+    writes = lens.view.log.back_from(record.id, record.version, count) if count > 0 else ()
+    return _entries(call, lens, writes)
 
 
 def _age(record: Record) -> str:

@@ -71,7 +71,7 @@ def test_an_action_on_several_kinds_keeps_to_the_areas_that_were_granted(world, 
             "bulk_update",
             {
                 "kind": "deal",
-                "where": [{"field": "name", "op": "eq", "value": "B"}],
+                "where": [{"field": "name", "op": "is", "value": "B"}],
                 "archived": True,
             },
         ),
