@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import ClassVar, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 State = TypeVar("State")
 
@@ -32,6 +33,10 @@ class Actor(Struct, frozen=True, omit_defaults=True):
     connection: str | None = None
     connector: str | None = None
     workspace: str | None = None
+
+    def is_same_as(self, other: "Actor") -> bool:
+        """A connection stays the same when an erasure changes its label."""
+        return self == other or (bool(self.connection) and replace(self, app=other.app) == other)
 
 
 class Recorded(Struct, frozen=True, gc=False):

@@ -131,7 +131,7 @@ def open_to_undo(call: Call, view: View, change_ids: Iterable[str]) -> set[str]:
 def own_preview(call: Call, rehearsal: Transaction, change_id: str) -> ChangePreviewed | None:
     """If that is as far as the change has got, and this connection asked for it."""
     for last in rehearsal.latest([change_id] if is_id(change_id) else []):
-        if isinstance(last.event, ChangePreviewed) and last.actor == call.actor:
+        if isinstance(last.event, ChangePreviewed) and last.actor.is_same_as(call.actor):
             return last.event
     return None
 

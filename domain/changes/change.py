@@ -183,7 +183,7 @@ def preview_of(
         change is None
         or preview is None
         or preview.event.token_hash != token_hash
-        or preview.actor != actor
+        or not preview.actor.is_same_as(actor)
     ):
         raise unknown_preview()
     return change, preview
