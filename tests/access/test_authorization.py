@@ -25,9 +25,9 @@ def test_approval_redirects_back_with_the_code_the_state_and_the_issuer(world):
     assert app.redeem(answer["code"]).json()["scope"] == "signal:read offline_access"
 
 
-@pytest.mark.parametrize(
-    "overrides",
-    [
+def test_until_the_client_and_its_uri_pass_an_error_is_sent_nowhere(world):
+    app = App(world, CLAUDE_CALLBACK)
+    for overrides in [
         {"client_id": None},
         {"client_id": "signalc_unknown"},
         {"redirect_uri": "https://other.example/callback"},
@@ -35,12 +35,11 @@ def test_approval_redirects_back_with_the_code_the_state_and_the_issuer(world):
         {"redirect_uri": CLAUDE_CALLBACK.replace("auth_", "AUTH_")},
         {"redirect_uri": CLAUDE_CALLBACK.replace("_", "%5F")},
         {"redirect_uri": CLAUDE_CALLBACK.replace(".ai", ".ai:8443")},
-    ],
-)
-def test_until_the_client_and_its_uri_pass_an_error_is_sent_nowhere(world, overrides):
-    browser = App(world, CLAUDE_CALLBACK).authorize(**overrides)
+    ]:
+        browser = app.authorize(**overrides)
 
-    assert (browser.status, browser.left_for, browser.page.select("main a")) == (400, None, [])
+        links = browser.page.select("main a")
+        assert (browser.status, browser.left_for, links) == (400, None, []), overrides
 
 
 @pytest.mark.parametrize("uri", ["http://localhost:1/callback", CLAUDE_CALLBACK])

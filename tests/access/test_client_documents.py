@@ -6,9 +6,11 @@ from ipaddress import ip_address
 
 import pytest
 
-from countermand.adapters.oauth.documents import PublicDocuments
+from countermand.adapters.oauth import documents
+from countermand.adapters.oauth.documents import TIMEOUT_SECONDS, PublicDocuments
 from countermand.domain.access.clients import client_described_by
 from countermand.domain.access.redirects import is_public_address
+from tests.support.assistant import PATIENCE_SECONDS
 from tests.support.internet import Answer, MockInternet
 from tests.support.oauth import HOSTED_CALLBACK, App
 
@@ -43,7 +45,8 @@ def host():
 
 
 @pytest.fixture
-def app(make_world, host):
+def app(make_world, host, monkeypatch):
+    monkeypatch.setattr(documents, "TIMEOUT_SECONDS", PATIENCE_SECONDS)
     return App(
         make_world(documents=PublicDocuments(host.open)), HOSTED_CALLBACK, client_id=host.url
     )
@@ -114,12 +117,14 @@ def test_a_certificate_for_another_name_is_refused(host, app):
     host.document["client_id"] = app.client_id = host.url.replace(HOST, "other.example")
 
     assert "could not be read" in app.authorize().text
+    assert (host.connections, host.requests) == (1, [])
 
 
-def test_a_slow_host_is_given_up_on(host, app):
+def test_a_slow_host_is_given_up_on_after_three_seconds(host, app, monkeypatch):
+    monkeypatch.setattr(documents, "TIMEOUT_SECONDS", TIMEOUT_SECONDS / 100)
     host.may_answer.clear()
 
-    assert "within 3 seconds" in app.authorize().text
+    assert "within 0.03 seconds" in app.authorize().text
 
 
 def test_a_url_with_no_path_or_not_in_canonical_form_is_not_fetched(host, app):

@@ -38,7 +38,7 @@ def test_access_is_decided_again_at_apply_at_undo_and_on_a_replay(
     assistant.refused(code, "preview_change", **NEW_DEAL)
     assistant.refused(code, "apply_change", token=unused)
     assistant.refused(code, "apply_change", token=used)
-    assistant.refused(code, "undo_change", change_id=receipt["change_id"])
+    assistant.refused_undo(code, receipt)
     assert assistant.attempt("list_deals").get("code") == (None if can_still_read else code)
     assert not CHANGE_TOOLS & assistant.tools().keys()
     assert ("list_deals" in assistant.tools()) == can_still_read
@@ -107,10 +107,10 @@ def test_leaving_a_workspace_ends_its_connections_and_closes_it_to_the_others(wo
 
     world.command("member", "remove", "blake@example.com", "--workspace", "main")
 
-    assert here.request("tools/list").status_code == 401
+    assert not here.is_connected()
     there.refused("workspace_not_found", "list_deals", workspace_id=world.workspace.id)
     world.new_member("Blake")
-    assert here.request("tools/list").status_code == 401
+    assert not here.is_connected()
 
 
 class TestSeeingOnlyOwnRecords:
@@ -153,7 +153,7 @@ class TestSeeingOnlyOwnRecords:
         assert text(blake.fetch(deal)["owner"]["name"]) == "Blake"
         assistant.change("assign_record", record=deal, owner="me")
 
-        blake.refused("not_found", "undo_change", change_id=edit["change_id"])
+        blake.refused_undo("not_found", edit)
 
 
 def test_leaving_the_last_two_workspaces_at_once_ends_a_gps_connection(world):
@@ -172,4 +172,4 @@ def test_leaving_the_last_two_workspaces_at_once_ends_a_gps_connection(world):
 
     world.run(leave_both())
 
-    assert assistant.request("tools/list").status_code == 401
+    assert not assistant.is_connected()

@@ -120,30 +120,11 @@ def test_a_browser_can_read_the_challenge_but_not_the_pages(world, http):
     assert "access-control-allow-origin" not in page.headers
 
 
-@pytest.mark.parametrize(
-    "headers", [{"Origin": "null"}, {"Origin": "http://app.example"}, {"Host": "app.example"}]
-)
-def test_a_foreign_host_or_an_unsafe_origin_is_forbidden(assistant, headers):
-    assert assistant.post(headers, json={}).status_code == 403
-
-
 @pytest.mark.parametrize("path", ["//mcp", "/oauth//revoke"])
 def test_extra_slashes_do_not_get_round_the_origin_check(world, http, path):
     response = http.post(world.site().origin + path, headers={"Origin": "null"})
 
     assert (response.status_code, response.json()["error"]) == (403, "origin_not_allowed")
-
-
-def test_the_operator_can_narrow_the_origins(make_world):
-    assistant = make_world(allowed_origins="https://app.example").connect()
-    ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
-
-    statuses = [
-        assistant.post({"Origin": f"https://{h}.example"}, json=ping).status_code
-        for h in ("app", "other")
-    ]
-
-    assert statuses == [200, 403]
 
 
 def test_a_wrong_method_is_told_the_right_one(world, http):

@@ -125,7 +125,7 @@ def test_one_connectors_tokens_clients_and_changes_mean_nothing_to_another(world
     gps.post("/oauth/revoke", token=tokens["refresh_token"])
     assert signal.works(tokens)
     planner = gps.assistant(gps.connect())
-    planner.refused("not_found", "undo_change", change_id=receipt["change_id"])
+    planner.refused_undo("not_found", receipt)
     planner.refused("not_found", "fetch", id=receipt["records"][0])
 
 

@@ -1,9 +1,11 @@
+"""A person's own pages: signing in, their password, their apps, and joining a workspace."""
+
 import pytest
 
 from countermand.adapters.bootstrap import operator
 from countermand.application.access.users import find_user, set_password
 from tests.support.assistant import at_once
-from tests.support.oauth import CLAUDE_CALLBACK, HOSTED_CALLBACK, App, Browser, signed_in
+from tests.support.oauth import HOSTED_CALLBACK, App, Browser, signed_in
 from tests.support.world import PASSWORD
 
 NEW_PASSWORD = {"password": "another long phrase", "again": "another long phrase"}
@@ -12,10 +14,6 @@ MARKUP = '<img src="x">'
 
 def is_signed_in(browser):
     return browser.open("/settings/apps").response.url.path == "/settings/apps"
-
-
-def is_connected(assistant):
-    return assistant.request("tools/list").status_code == 200
 
 
 def reset_while_hashing(world, monkeypatch, email):
@@ -28,11 +26,6 @@ def reset_while_hashing(world, monkeypatch, email):
         return await hash_password(password)
 
     monkeypatch.setattr(world.system.passwords, "hash", interrupted)
-
-
-@pytest.fixture
-def admin_page(world):
-    return signed_in(world, page="/settings/admin")
 
 
 class TestSignIn:
@@ -106,7 +99,7 @@ def test_every_form_refuses_a_forged_post(world, assistant):
         ]:
             assert browser.http.post(path, data=form | data, headers=headers).status_code == 403
 
-    assert is_connected(assistant)
+    assert assistant.is_connected()
 
 
 def test_pages_cannot_be_framed_or_cached_and_show_peoples_text_as_text(world):
@@ -134,11 +127,11 @@ def test_changing_the_password_ends_every_connection_and_other_session(world, as
         ({"current": PASSWORD, "password": "short", "again": "short"}, "from 10 to 200"),
     ]:
         assert problem in browser.submit("Change password", **fields).text
-    assert is_connected(assistant)
+    assert assistant.is_connected()
 
     browser.submit("Change password", current=PASSWORD, **NEW_PASSWORD)
 
-    assert (is_connected(assistant), is_signed_in(elsewhere), is_signed_in(browser)) == (
+    assert (assistant.is_connected(), is_signed_in(elsewhere), is_signed_in(browser)) == (
         False,
         False,
         True,
@@ -187,13 +180,13 @@ class TestConnectedApps:
         page = app.browser.open("/settings/apps").submit("Disconnect", within="Notebook")
 
         assert (app.works(tokens), app.refresh(tokens).status_code) == (False, 400)
-        assert ("Notebook" in page.text, is_connected(assistant)) == (False, True)
+        assert ("Notebook" in page.text, assistant.is_connected()) == (False, True)
 
     def test_not_even_an_admin_manages_anothers_connection_here(self, world, assistant):
         others = world.connect(world.new_member())
 
         assert signed_in(world).submit("Disconnect", connection=others.connection).status == 404
-        assert is_connected(others)
+        assert others.is_connected()
 
     def test_an_app_whose_tokens_have_all_run_out_is_no_longer_listed(self, world):
         App(world).connect()
@@ -202,102 +195,6 @@ class TestConnectedApps:
         world.clock.advance(days=1)
 
         assert "No apps are connected" in signed_in(world).text
-
-
-class TestAdminControls:
-    def test_they_are_for_admins_of_that_workspace(self, world, admin_page):
-        other = world.new_workspace("Other")
-        strangers = world.connect(world.new_member(workspace=other))
-        world.new_member("Blake")
-        world.connect()
-
-        assert signed_in(world, "blake@example.com", "/settings/admin").status == 403
-        admin_page.open("/settings/admin")
-        assert admin_page.submit("Disconnect", connection=strangers.connection).status == 404
-        assert admin_page.open(f"/settings/admin?workspace={other.id}").status == 403
-
-    def test_the_switch_and_the_lock(self, assistant, admin_page):
-        admin_page.submit("Save", within="What they may do", assistants="read")
-        assistant.refused("workspace_read_only", "list_change_actions")
-        admin_page.submit("Lock the workspace")
-        assistant.refused("workspace_locked", "list_deals")
-
-        admin_page.submit("Unlock the workspace")
-
-        assert assistant.call("list_deals")["total_matching"] == 0
-
-    def test_allowed_apps_are_told_apart_by_where_their_codes_go(self, world, admin_page):
-        apps = [
-            App(world, uri, client_name="Claude")
-            for uri in (CLAUDE_CALLBACK, HOSTED_CALLBACK, "http://localhost/")
-        ]
-        assistants = [app.assistant(app.connect()) for app in apps]
-
-        def codes():
-            return [assistant.attempt("list_deals").get("code") for assistant in assistants]
-
-        admin_page.submit("Save", within="Allowed apps", apps="listed", app="claude")
-        assert codes() == [None, "client_not_allowed", "client_not_allowed"]
-        admin_page.submit("Save", within="Allowed apps", other_apps="App.example")
-        assert codes() == [None, None, "client_not_allowed"]
-        admin_page.submit("Save", within="Allowed apps", apps="any")
-        assert codes() == [None, None, None]
-
-    def test_a_list_of_apps_that_would_not_do_what_it_seems_to_is_refused(
-        self, assistant, admin_page
-    ):
-        for fields, problem in [
-            ({"apps": "any", "app": "claude"}, "Only these"),
-            ({"apps": "any", "other_apps": "vscode.dev"}, "Only these"),
-            ({"apps": "listed", "other_apps": "https://vscode.dev/"}, "a host such as"),
-            ({"apps": "listed", "other_apps": "cursor"}, "a host such as"),
-        ]:
-            admin_page.submit("Save", within="Allowed apps", **fields)
-            assert problem in admin_page.page.select_one("[role=alert], [role=status]").text
-
-        assert assistant.call("list_deals")["total_matching"] == 0
-
-    def test_changing_disconnecting_and_removing_a_member(self, world):
-        blake = world.new_member("Blake")
-        first, second = world.connect(blake), world.connect(blake)
-        page = signed_in(world, page="/settings/admin")
-
-        page.submit("Save", within="blake@example.com", role="viewer")
-        first.refused("permission_denied", "list_change_actions")
-        page.submit("Disconnect", connection=first.connection)
-        assert (is_connected(first), is_connected(second)) == (False, True)
-        page.submit("Remove", within="blake@example.com")
-
-        assert not is_connected(second)
-
-    def test_an_admin_who_steps_down_is_told_that_it_worked(self, world, admin_page):
-        world.new_member("Blake", role="admin")
-
-        admin_page.submit("Save", within="avery@example.com", role="member")
-
-        assert (admin_page.status, "no longer an admin" in admin_page.text) == (200, True)
-
-    def test_a_mistake_names_only_what_the_form_shows(self, admin_page):
-        admin_page.submit("Make a link", email="casey@example")
-
-        assert admin_page.page.select_one("[role=alert]").text.strip() == (
-            "Email: should be an email address."
-        )
-
-    def test_two_admins_cannot_demote_each_other_into_none(self, world):
-        world.new_member("Blake", role="admin")
-        emails = ["avery@example.com", "blake@example.com"]
-        pages = [signed_in(world, email, "/settings/admin") for email in emails]
-
-        at_once(
-            [
-                lambda p=p, e=e: p.submit("Save", within=e, role="member")
-                for p, e in zip(pages, emails, strict=True)
-            ]
-        )
-
-        assert world.command("member", "list").count(" admin ") == 1
-        assert any("without an admin" in page.text for page in pages)
 
 
 class TestInvitations:

@@ -32,7 +32,7 @@ def rotations(world):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-def test_the_python_client(world, mode):
+def test_the_python_client_connects_by_the_bare_url_and_refreshes(world, mode):
     people = []
 
     def act_as_the_person(url):
@@ -55,7 +55,7 @@ def test_the_python_client(world, mode):
 
 
 @pytest.mark.parametrize("library", ["sdk", "client"])
-def test_the_typescript_clients(world, library, tmp_path):
+def test_a_typescript_client_connects_by_the_bare_url_and_refreshes(world, library, tmp_path):
     with running_node(
         NODE_PROJECT / "connect.mjs", library, world.site().mcp_url, home=tmp_path
     ) as client:
@@ -68,7 +68,7 @@ def test_the_typescript_clients(world, library, tmp_path):
     assert rotations(world) == 1
 
 
-def test_the_conformance_suites_authorization_scenarios(world, tmp_path):
+def test_the_conformance_suites_authorization_scenarios_pass(world, tmp_path):
     port = free_ports(1)
     site, app = world.site(), App(world, f"http://127.0.0.1:{port}/callback")
     options = ["--url", site.origin, "--client-id", app.client_id]

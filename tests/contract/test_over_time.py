@@ -61,7 +61,7 @@ def test_an_entry_accounts_for_one_update_and_may_name_a_field_for_many_items(pr
 def test_a_declared_safety_fix_excuses_what_it_names_and_only_once(project):
     leakless = {"row": {"total": None}}
     project.release("Security: `list_orders` is safer.", "`list_orders`: `total`", orders=leakless)
-    project.refuses()
+    assert "BREAKING tool list_orders: output orders[].total is gone" in project.refuses()
 
     project.log("Privacy: `list_orders` no longer gives `total`.")
     project.release(orders={"row": {"total": None, "id": None}})
@@ -72,7 +72,7 @@ def test_a_declared_safety_fix_excuses_what_it_names_and_only_once(project):
     project.release("Security: `list_orders` checks access sooner.", orders=leakless)
     project.ships()
     project.release(orders=False)
-    project.refuses()
+    assert Rule.REMOVED in project.refuses()
 
 
 def test_a_reference_that_is_out_of_date_fails(project):

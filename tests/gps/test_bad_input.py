@@ -6,7 +6,7 @@ import pytest
 
 from countermand.application.gps.connector import GPS
 from countermand.application.schemas import input_schema
-from tests.mcp.test_bad_input import (
+from tests.support.bad_input import (
     HOLE,
     ODD_NUMBERS,
     ODD_TEXT,

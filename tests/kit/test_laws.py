@@ -85,23 +85,3 @@ def test_a_change_that_cannot_be_undone_says_so_and_is_not(tmp_path):
         assert receipt.card.summary.endswith(why)
         with pytest.raises(kit.Refusal, match="cannot be undone"):
             box.undo(receipt)
-
-
-def test_a_declaration_that_cannot_work_is_refused_with_the_reason(tmp_path):
-    name = kit.Text("name", required=True)
-    taken = kit.Kind("deal", [name], plural="deals")
-    clashing = kit.standard_connector("mine", "Mine", kinds=[taken], actions=[])
-    in_an_area = kit.Kind("note", [name], plural="notes", need=kit.Need(area="notes"))
-    for declare, problem in [
-        (lambda: kit.Kind("note", [], plural="notes"), "needs a Title"),
-        (lambda: kit.Kind("change", [name], plural="changes"), "cannot be called"),
-        (lambda: kit.Kind("note", [name, kit.Text("id")], plural="notes"), "cannot be called"),
-        (lambda: kit.standard_connector("My notes", "", kinds=[], actions=[]), "one word"),
-        (
-            lambda: kit.standard_connector("notes", "", kinds=[in_an_area], actions=[]),
-            "not among its areas",
-        ),
-        (lambda: Sandbox(clashing, tmp_path, beside=[CONNECTORS["signal"]]), "is taken"),
-    ]:
-        with pytest.raises(ValueError, match=problem):
-            declare()

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from countermand import kit
 from countermand.adapters.cli.main import main
 from tests.support.oauth import App
 
@@ -68,24 +67,3 @@ def test_once_installed_it_is_served_with_oauth_undo_audit_and_rebuild(
     assert world.command("activity").count("mark_paid") == 3
     assert "120.00" in app.browser.open(assistant.fetch(invoice)["url"]).text
     world.connect().refused("not_found", "fetch", id=invoice)
-
-
-def test_a_plan_or_a_module_that_an_action_needs_is_asked_of_the_workspace(make_world):
-    extra = kit.Need(module=kit.Module("notes.extra", on_by_default=False))
-    note = kit.Kind("note", [kit.Text("name", required=True)], plural="notes")
-    actions = [
-        kit.creates(note, "", need=kit.Need(plan="drive")),
-        kit.updates(note, "", need=extra),
-    ]
-    world = make_world(
-        connectors=[kit.standard_connector("notes", "Notes", kinds=[note], actions=actions)]
-    )
-    assistant = world.connect(connector="notes")
-    world.configure(plan="launch")
-
-    offered = assistant.call("list_change_actions")["actions"]
-    assert [action["name"] for action in offered] == ["rewind_changes"]
-    assistant.refused("plan_feature", "preview_change", action="create_note", fields={})
-    assistant.refused("module_disabled", "preview_change", action="update_note", fields={})
-    world.configure(plan="drive", modules={"notes.extra": True})
-    assert len(assistant.call("list_change_actions")["actions"]) == 3

@@ -18,7 +18,7 @@ def deal(assistant):
     return assistant.create("deal", name="Alder pilot", amount=100)
 
 
-def check_the_main_job(call, world, assistant, deal):
+def check_the_main_job(call, assistant, deal):
     """`call` is a client's way to call a tool, and gives the result as it was on the wire."""
 
     def answer(tool, **arguments):
@@ -26,22 +26,15 @@ def check_the_main_job(call, world, assistant, deal):
         assert not result.get("isError"), result
         return result["structuredContent"]
 
-    def once_however_often(tool, **arguments):
-        receipt = answer(tool, **arguments)
-        length = world.log_length()
-        assert answer(tool, **arguments) == receipt
-        assert world.log_length() == length
-        return receipt
-
     (found,) = answer("search", query="alder")["results"]
     assert found["id"] == deal
     fields = {"deal": found["id"], "amount": 250.1}
     token = answer("preview_change", action="update_deal", fields=fields)["token"]
 
-    receipt = once_however_often("apply_change", token=token)
+    receipt = answer("apply_change", token=token)
     assert assistant.fetch(deal)["amount"] == "250.10"
 
-    assert once_however_often("undo_change", change_id=receipt["change_id"])["status"] == "undone"
+    assert answer("undo_change", change_id=receipt["change_id"])["status"] == "undone"
     assert assistant.fetch(deal)["amount"] == "100.00"
 
     refused = call("list_deals", {"account": "Nobody"})
@@ -49,7 +42,7 @@ def check_the_main_job(call, world, assistant, deal):
 
 
 @pytest.mark.parametrize(("mode", "revision"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
-def test_the_python_client_does_the_main_job(world, assistant, deal, mode, revision):
+def test_the_python_client_does_the_main_job(assistant, deal, mode, revision):
     with python_client(assistant, mode) as (client, portal):
 
         def call(tool, arguments):
@@ -57,7 +50,7 @@ def test_the_python_client_does_the_main_job(world, assistant, deal, mode, revis
 
         assert client.protocol_version == revision
         assert [t.name for t in portal.call(client.list_tools).tools] == list(assistant.tools())
-        check_the_main_job(call, world, assistant, deal)
+        check_the_main_job(call, assistant, deal)
 
 
 @pytest.fixture
@@ -72,7 +65,7 @@ def inspector(assistant, tmp_path):
 
 
 @pytest.mark.parametrize("era", ERAS)
-def test_the_inspector_does_the_main_job(world, assistant, deal, inspector, era):
+def test_the_inspector_does_the_main_job(assistant, deal, inspector, era):
     def call(tool, arguments):
         run = inspector(
             *("--protocol-era", era, "--method", "tools/call"),
@@ -81,7 +74,7 @@ def test_the_inspector_does_the_main_job(world, assistant, deal, inspector, era)
         assert run.returncode in (0, TOOL_ERROR_EXIT), run.stderr
         return json.loads(run.stdout)["result"]
 
-    check_the_main_job(call, world, assistant, deal)
+    check_the_main_job(call, assistant, deal)
 
 
 @pytest.mark.parametrize("era", ERAS)

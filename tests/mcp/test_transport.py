@@ -126,7 +126,7 @@ def test_the_answer_is_json_whatever_the_client_accepts(assistant):
         ({"allowed_origins": "https://app.example"}, [200, 403, 403, 403, 403]),
     ],
 )
-def test_an_origin_must_be_acceptable(make_world, settings, statuses):
+def test_an_origin_must_be_safe_and_one_that_the_operator_allows(make_world, settings, statuses):
     world = make_world(**settings)
     assistant = world.connect()
 
@@ -136,19 +136,6 @@ def test_an_origin_must_be_acceptable(make_world, settings, statuses):
     origins = ["https://app.example", "https://other.example", "http://localhost:6274"]
     assert [status(origin) for origin in [*origins, "http://app.example", "null"]] == statuses
     assert status(world.site().origin) == 200
-
-
-def test_a_browser_gets_its_preflight_and_can_read_the_challenge(assistant):
-    origin = {"Origin": "https://app.example"}
-
-    preflight = assistant.http.options(assistant.url, headers=origin)
-    challenge = assistant.http.post(assistant.url, headers=origin)
-
-    assert (preflight.status_code, challenge.status_code) == (204, 401)
-    allowed = set(preflight.headers["Access-Control-Allow-Headers"].split(", "))
-    assert allowed >= {"Authorization", "Mcp-Method", "Mcp-Name", "Mcp-Protocol-Version"}
-    assert challenge.headers["Access-Control-Allow-Origin"] == origin["Origin"]
-    assert "WWW-Authenticate" in challenge.headers["Access-Control-Expose-Headers"]
 
 
 def test_a_modern_request_is_checked_for_meta_then_headers_then_version_then_method(assistant):

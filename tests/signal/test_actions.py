@@ -22,10 +22,6 @@ def deal(assistant):
     return assistant.create("deal", name="Pilot", amount=100)
 
 
-def refused(assistant, code, action, **fields):
-    return assistant.refused(code, "preview_change", action=action, fields=fields)
-
-
 def stages(assistant, pipeline):
     (found,) = assistant.call("search", query=pipeline, kinds=["pipeline"])["results"]
     return [text(stage["name"]) for stage in found["stages"]]
@@ -45,10 +41,10 @@ def test_only_what_the_connection_may_preview_is_offered(world, assistant):
     assert assistant.offered() - member.offered() == FOR_ADMINS
     call_offs = {"create_call_off", "update_call_off", "invoice_call_off"}
     assert narrow.offered() == {*call_offs, "import_records", "rewind_changes"}
-    refused(narrow, "toolset_not_granted", "import_records", kind="deal", csv="name\nPilot")
-    refused(member, "permission_denied", "create_pipeline", name="New", stages=["Lead"])
-    refused(narrow, "toolset_not_granted", "create_deal", name="Pilot")
-    refused(narrow, "toolset_not_granted", "define_custom_field", **A_DEALS_FIELD)
+    narrow.refused_preview("toolset_not_granted", "import_records", kind="deal", csv="name\nPilot")
+    member.refused_preview("permission_denied", "create_pipeline", name="New", stages=["Lead"])
+    narrow.refused_preview("toolset_not_granted", "create_deal", name="Pilot")
+    narrow.refused_preview("toolset_not_granted", "define_custom_field", **A_DEALS_FIELD)
     narrow.refused("toolset_not_granted", "list_change_actions", actions=["assign_record"])
     world.connect(may_write=False).refused("insufficient_scope", "list_change_actions")
 
@@ -150,8 +146,8 @@ def test_values_that_make_no_sense_are_refused(assistant, deal):
         {"clear": ["stage"]},
         {"clear": ["amount"], "amount": 1},
     ]:
-        refused(assistant, "invalid_input", "update_deal", deal=deal, **fields)
-    refused(assistant, "invalid_input", "create_contact", name="Ada", email="ada at home")
+        assistant.refused_preview("invalid_input", "update_deal", deal=deal, **fields)
+    assistant.refused_preview("invalid_input", "create_contact", name="Ada", email="ada at home")
 
 
 def test_a_new_amount_keeps_the_deals_currency(assistant):
@@ -176,9 +172,11 @@ def test_a_stages_name_means_the_deals_pipeline_unless_another_is_named(world, a
     world.clock.advance(seconds=1)
     due = assistant.call("apply_change", token=token)["records"][1]
 
-    refusal = refused(assistant, "not_found", "move_deal_stage", deal=deal, stage="Due")
+    refusal = assistant.refused_preview("not_found", "move_deal_stage", deal=deal, stage="Due")
     assert "Prospecting, Qualified" in text(refusal["reason"])
-    refused(assistant, "not_found", "move_deal_stage", deal=deal, stage=due, pipeline="Sales")
+    assistant.refused_preview(
+        "not_found", "move_deal_stage", deal=deal, stage=due, pipeline="Sales"
+    )
 
     for fields, expected in [
         ({"stage": due}, ("Renewals", "Due", "open")),
@@ -223,12 +221,12 @@ def test_assigning_needs_an_assignable_record_and_one_person_of_the_workspace(
     for email in ["one@example.com", "two@example.com"]:
         world.new_member("Blair", email=email)
 
-    refused(assistant, "ambiguous_reference", "assign_record", record=deal, owner="Blair")
-    refused(assistant, "not_found", "assign_record", record=deal, owner=stranger.person)
+    assistant.refused_preview("ambiguous_reference", "assign_record", record=deal, owner="Blair")
+    assistant.refused_preview("not_found", "assign_record", record=deal, owner=stranger.person)
     for record in ["Pilot", "deal", assistant.fetch(deal)["pipeline_id"]]:
-        refused(assistant, "invalid_input", "assign_record", record=record, owner="me")
+        assistant.refused_preview("invalid_input", "assign_record", record=record, owner="me")
     narrow = world.connect(areas=("contacts",))
-    refused(narrow, "toolset_not_granted", "assign_record", record=deal, owner="me")
+    narrow.refused_preview("toolset_not_granted", "assign_record", record=deal, owner="me")
 
 
 def test_a_pipeline_has_its_open_stages_then_won_and_lost(assistant):
@@ -237,7 +235,7 @@ def test_a_pipeline_has_its_open_stages_then_won_and_lost(assistant):
 
     assert stages(assistant, "Renewals") == ["Due", "Sent", "Won", "Lost"]
     for given in [[], ["Due", "DUE"], ["Won", "Lost"], [str(n) for n in range(21)]]:
-        refused(assistant, "invalid_input", "create_pipeline", name="New", stages=given)
+        assistant.refused_preview("invalid_input", "create_pipeline", name="New", stages=given)
 
 
 def test_a_stage_is_added_after_those_of_its_status_and_can_be_reordered(assistant):
@@ -254,10 +252,43 @@ def test_a_stage_is_added_after_those_of_its_status_and_can_be_reordered(assista
 def test_two_stages_of_a_pipeline_cannot_share_a_name(assistant):
     assistant.change("create_pipeline", name="Renewals", stages=["Due"])
 
-    refused(assistant, "invalid_input", "create_stage", pipeline="Sales", name="proposal")
-    refused(assistant, "invalid_input", "update_stage", stage="Qualified", name="proposal")
-    refused(assistant, "ambiguous_reference", "update_stage", stage="Won", name="Signed")
+    assistant.refused_preview("invalid_input", "create_stage", pipeline="Sales", name="proposal")
+    assistant.refused_preview("invalid_input", "update_stage", stage="Qualified", name="proposal")
+    assistant.refused_preview("ambiguous_reference", "update_stage", stage="Won", name="Signed")
 
     assistant.change("update_stage", stage="Qualified", name="QUALIFIED")
     assistant.change("update_stage", stage="Due", name="Proposal")
     assert stages(assistant, "Renewals")[0] == "Proposal"
+
+
+def test_call_offs_need_their_module_and_are_invoiced_once(world, assistant):
+    fields = {"name": "Plot 4", "deal": assistant.create("deal", name="Estate"), "amount": 900}
+    assistant.refused_preview("module_disabled", "create_call_off", **fields)
+    world.command("workspace", "set", "--enable", "signal.property")
+    assistant.create("call_off", **fields)
+    invoicing = assistant.change("invoice_call_off", call_off="Plot 4", invoice_number="INV-7")
+
+    for number in ("INV-7", "INV-8"):
+        refusal = assistant.refused_preview(
+            "already_invoiced",
+            "invoice_call_off",
+            call_off="Plot 4",
+            invoice_number=number,
+        )
+        assert "INV-7" in text(refusal["reason"])
+    assistant.refused_preview("already_invoiced", "update_call_off", call_off="Plot 4", amount=1)
+    assistant.undo(invoicing)
+    assistant.change("update_call_off", call_off="Plot 4", amount=1)
+
+
+def test_a_plan_limits_pipelines_at_preview_and_again_at_apply(world, assistant):
+    token = assistant.preview("create_pipeline", name="Renewals", stages=["Due"])["token"]
+    world.configure(plan="launch")
+
+    assert (
+        "allows 1 pipeline"
+        in assistant.refused("plan_limit", "apply_change", token=token)["message"]
+    )
+    assistant.refused_preview("plan_limit", "create_pipeline", name="Renewals", stages=["Due"])
+    for action in ("create_sales_report", "run_prospect_spark"):
+        assistant.refused_preview("plan_feature", action)

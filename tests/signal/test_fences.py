@@ -170,6 +170,6 @@ def test_no_refusal_shows_peoples_text_unfenced(watched):
     watched.refused("invalid_input", "apply_change", token=token, edits=other)
     watched.change("update_deal", **edit)
     watched.refused("stale_preview", "apply_change", token=token)
-    watched.refused("change_refused", "undo_change", change_id=created["change_id"])
+    watched.refused_undo("change_refused", created)
 
     assert watched.covered >= {"ambiguous_reference", "not_found", "change_refused"}

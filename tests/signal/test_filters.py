@@ -8,8 +8,8 @@ from tests.support.assistant import text
 @pytest.fixture
 def deals(world, assistant):
     world.new_member("Blake")
-    for name, account in (("Zeta", None), ("Alder", None)):
-        assistant.create("account", name=name, industry=account)
+    for name in ("Zeta", "Alder"):
+        assistant.create("account", name=name)
     for name, fields in {
         "a": {
             "amount": 10,
@@ -44,12 +44,8 @@ def deals(world, assistant):
 
 
 def names(assistant, **arguments):
-    found, cursor = "", None
-    while True:
-        page = assistant.call("list_deals", limit=1, cursor=cursor, **{"order": "asc"} | arguments)
-        found += "".join(text(deal["name"]) for deal in page["deals"])
-        if not (cursor := page["next_cursor"]):
-            return found
+    pages = assistant.pages("list_deals", "deals", limit=1, **{"order": "asc"} | arguments)
+    return "".join(text(deal["name"]) for page in pages for deal in page)
 
 
 def test_any_field_can_be_filtered_on(world, assistant, deals):
@@ -87,6 +83,7 @@ def test_a_filter_that_could_only_mislead_is_refused(assistant, deals):
         {"field": "amount", "op": "contains", "value": "1"},
         {"field": "close_date", "value": "31/03/2027"},
         {"field": "status", "value": "closed"},
+        {"field": "currency", "value": "euros"},
         {"field": "owner", "op": "above", "value": "me"},
         {"field": "name"},
         {"field": "name", "op": "empty", "value": "a"},
@@ -231,12 +228,6 @@ def test_a_checkbox_filter_with_both_values_passes_all_or_none(assistant):
     ]:
         where = [{"field": "Hot", "op": op, "values": values}]
         assert names(assistant, where=where, sort_by="name") == expected
-
-
-def test_a_currency_filter_takes_only_a_code(assistant):
-    assistant.refused(
-        "invalid_input", "list_deals", where=[{"field": "currency", "value": "euros"}]
-    )
 
 
 def test_names_that_only_filters_take_are_explained(assistant):

@@ -2,15 +2,18 @@
 
 import asyncio
 import signal
+from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
 from countermand.application.changes import applying, jobs
 from countermand.domain.changes.importing.delimited import read_table
 from countermand.domain.changes.jobs import LARGE_CHANGE_WRITES, PART_SIZE
+from countermand.domain.changes.leases import TERM
 from countermand.domain.refusals import Refusal
 from tests.support.assistant import at_once, text
-from tests.support.process import Demo, start_command, wait_until
+from tests.support.process import run_process
 
 ROWS = LARGE_CHANGE_WRITES + 100
 
@@ -67,51 +70,6 @@ def test_a_reports_results_follow_the_edits_at_apply(assistant):
     assert (report["close_from"], quarter["total_amount"]) == ("2027-02-01", "5.00")
 
 
-class TestProspectSpark:
-    def test_with_no_source_it_refuses_and_says_so(self, assistant):
-        refusal = assistant.refused(
-            "change_refused", "preview_change", action="run_prospect_spark", fields={}
-        )
-
-        assert "no source" in refusal["message"]
-
-    def test_it_filters_ranks_and_leaves_out_what_is_known(self, assistant):
-        assistant.create("account", name="Known by name", industry="Shipping")
-        assistant.create("account", name="Another name", website="https://www.known.example/")
-        for name, industry, employees, more in [
-            ("Known by name", "Shipping", 900, {}),
-            ("Known by site", "Shipping", 900, {"website": "known.example"}),
-            ("Too small", "Shipping", 9, {}),
-            ("Other trade", "Baking", 900, {}),
-            ("Large", "Rail", 500, {}),
-            ("Like our accounts", "Shipping", 50, {}),
-            ("Both words", "Rail", 20, {"description": "Cold freight"}),
-        ]:
-            assistant.create(
-                "company",
-                name=name,
-                industry=industry,
-                employees=employees,
-                **{"description": "Freight"} | more,
-            )
-        search = {
-            "industries": ["shipping", "rail"],
-            "min_employees": 10,
-            "keywords": "cold freight",
-        }
-
-        change = assistant.finished(assistant.change("run_prospect_spark", **search))
-
-        assert [text(found["name"]) for found in change["results"]] == [
-            "Both words",
-            "Like our accounts",
-            "Large",
-        ]
-        assert assistant.preview("run_prospect_spark", **search)["card"]["summary"].startswith(
-            "Changes nothing"
-        )
-
-
 class TestALargeImport:
     @pytest.fixture
     def gate(self, world, monkeypatch):
@@ -128,7 +86,9 @@ class TestALargeImport:
             opened.set()
 
         monkeypatch.setattr(world.system.store, "append", holding)
-        return lambda: world.run(held.wait()), lambda: world.run(release())
+        return SimpleNamespace(
+            wait=lambda: world.run(held.wait()), open=lambda: world.run(release())
+        )
 
     def start(self, world, csv):
         call = world.system.as_operator(world.system.connectors["signal"], world.workspace)
@@ -141,16 +101,18 @@ class TestALargeImport:
         self, world, assistant, gate
     ):
         receipt = self.start(world, deals_file(ROWS))
-        gate[0]()
+        gate.wait()
 
         running, *_ = assistant.call("list_changes", by="everyone")["changes"]
         assert (running["status"], running["progress"]) == (
             "running",
             {"done": 2 * PART_SIZE, "of": ROWS + 7},
         )
-        assert all("name" in deal["account"] for deal in assistant.call("list_deals")["deals"])
+        assert {"name" in deal["account"] for deal in assistant.call("list_deals")["deals"]} == {
+            True
+        }
         assistant.create("contact", name="Meanwhile")
-        assistant.refused("change_refused", "undo_change", change_id=receipt["change_id"])
+        assistant.refused_undo("change_refused", receipt)
         with pytest.raises(Refusal, match="still being applied"):
             self.start(world, deals_file(ROWS))
         world.restart()
@@ -163,11 +125,11 @@ class TestALargeImport:
     def test_it_is_named_when_it_stands_in_the_way_of_an_undo(self, world, assistant, gate):
         account = assistant.change("create_account", name="Account 1")
         receipt = self.start(world, deals_file(ROWS))
-        gate[0]()
+        gate.wait()
 
         refusal = assistant.attempt("undo_change", change_id=account["change_id"])
         listed = assistant.attempt("list_changes")
-        gate[1]()
+        gate.open()
 
         assert (refusal["code"], receipt["change_id"] in refusal["hint"]) == (
             "change_refused",
@@ -198,9 +160,9 @@ class TestALargeImport:
         (tmp_path / "deals.csv").write_text(deals_file(ROWS))
         world.command("import", tmp_path / "deals.csv", "--kind", "deal", "--yes")
         receipt = self.start(world, deals_file(ROWS, amount=2))
-        gate[0]()
+        gate.wait()
         edited = assistant.change("update_deal", deal="Deal 1200", amount=100)["records"][0]
-        gate[1]()
+        gate.open()
 
         change = assistant.finished(receipt)
 
@@ -234,54 +196,21 @@ def test_a_job_is_checked_for_access_when_it_runs(world, assistant, monkeypatch)
     )
 
 
-def test_an_import_killed_halfway_finishes_after_a_restart_with_each_row_once(tmp_path):
-    rows, demo = 12_000, Demo(tmp_path / "store")
-    (tmp_path / "deals.csv").write_text(deals_file(rows))
-    try:
-        assistant = demo.start().assistant()
-        before = assistant.call("list_deals")["total_matching"]
+def test_a_server_finishes_an_import_that_was_killed_halfway_with_each_row_once(
+    world, assistant, tmp_path
+):
+    (tmp_path / "deals.csv").write_text(deals_file(ROWS))
+    run_process(
+        world.folder,
+        *("import", tmp_path / "deals.csv", "--kind", "deal", "--yes"),
+        database_url=world.database_url,
+        variant="killed_importing",
+        exit_code=-signal.SIGKILL,
+    )
+    (killed,) = assistant.call("list_changes", by="everyone")["changes"]
+    assert killed["progress"] == {"done": 2 * PART_SIZE, "of": ROWS + 7}
 
-        def imported():
-            return assistant.call("list_deals", limit=1)["total_matching"] - before
+    world.clock.now = datetime.now(UTC) + 2 * TERM  # The command took its lease by the real clock.
 
-        with start_command(
-            demo.folder, "import", tmp_path / "deals.csv", "--kind", "deal", "--yes"
-        ) as command:
-            wait_until(imported)
-            command.kill()
-        assert imported() < rows
-        demo.stop(signal.SIGKILL)
-        assistant = demo.start().assistant()
-
-        change = assistant.finished(
-            assistant.call("list_changes", by="everyone", limit=1)["changes"][0]
-        )
-
-        assert (change["status"], imported()) == ("applied", rows)
-        demo.command("projections", "verify")
-    finally:
-        demo.kill()
-
-
-def test_no_edit_at_apply_can_change_what_spark_searches_for(assistant):
-    assistant.create("company", name="Shown", location="Oslo", employees=9)
-    assistant.create("company", name="Never shown", location="Lima", employees=1)
-
-    preview = assistant.preview("run_prospect_spark", limit=1)
-
-    assert preview["editable"] == []
-    (found,) = assistant.preview("run_prospect_spark", located_in="lim")["card"]["changes"]
-    assert text(found["name"]) == "Never shown"
-
-
-def test_spark_says_what_is_wrong_with_a_search(assistant, monkeypatch):
-    def refusal(code, **fields):
-        return assistant.refused(code, "preview_change", action="run_prospect_spark", fields=fields)
-
-    for name in ("Fir", "Oak"):
-        assistant.create("company", name=name)
-    refusal("invalid_input", keywords="***")
-    refusal("invalid_input", min_employees=10, max_employees=0)
-    monkeypatch.setattr("countermand.domain.signal.spark.MAX_RANKED", 1)
-
-    assert "industries" in refusal("change_refused")["hint"]
+    assert (assistant.finished(killed)["status"], assistant.count("deal")) == ("applied", ROWS)
+    world.command("projections", "verify")

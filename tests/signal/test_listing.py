@@ -10,16 +10,6 @@ import pytest
 from tests.support.assistant import text
 
 
-def pages(assistant, tool, key, **arguments):
-    cursor = None
-    while True:
-        page = assistant.call(tool, cursor=cursor, **arguments)
-        yield page[key]
-        if (cursor := page["next_cursor"]) is None:
-            return
-        assert len(cursor) <= 512
-
-
 def ids(all_pages):
     return [record["id"] for page in all_pages for record in page]
 
@@ -120,7 +110,7 @@ def test_every_sort_pages_in_both_directions_through_ties_and_missing_values(
         ]
         for limit in [1, 5]:
             options = {"sort_by": field, "order": order, "limit": limit}
-            assert ids(pages(assistant, "list_deals", "deals", **options)) == expected, options
+            assert ids(assistant.pages("list_deals", "deals", **options)) == expected, options
 
 
 def test_deals_sort_by_the_status_and_the_pipeline_of_their_stage(assistant, create):
@@ -132,14 +122,14 @@ def test_deals_sort_by_the_status_and_the_pipeline_of_their_stage(assistant, cre
 
     for field, ascending in [("status", [lost, open_, won]), ("pipeline", [won, lost, open_])]:
         for order, expected in [("asc", ascending), ("desc", ascending[::-1])]:
-            listed = pages(assistant, "list_deals", "deals", sort_by=field, order=order, limit=1)
+            listed = assistant.pages("list_deals", "deals", sort_by=field, order=order, limit=1)
             assert ids(listed) == expected, (field, order)
 
 
 def test_the_default_is_newest_first_and_a_full_last_page_has_no_cursor(assistant, create):
     deals = [create(name="Pilot") for _ in range(26)]
 
-    listed = list(pages(assistant, "list_records", "records", kind="deal"))
+    listed = list(assistant.pages("list_records", "records", kind="deal"))
 
     assert ([len(page) for page in listed], ids(listed)) == ([25, 1], deals[::-1])
     assert assistant.call("list_deals", limit=26)["next_cursor"] is None
@@ -157,7 +147,7 @@ def test_inserts_between_pages_repeat_and_skip_nothing(assistant, create, tool, 
     deals = {create(name=f"Pilot {number}") for number in range(7)}
     seen = []
 
-    for page in pages(assistant, tool, key, limit=2, **arguments):
+    for page in assistant.pages(tool, key, limit=2, **arguments):
         seen += ids([page])
         create(name="Pilot")
 
@@ -201,7 +191,7 @@ def test_a_cursor_is_bound_to_its_tool_workspace_and_filters(world, assistant, c
 def test_the_longest_names_still_give_short_cursors(assistant, create):
     deals = {create(name=letter * 200) for letter in "😀😀ﷺﷺ"}
 
-    assert set(ids(pages(assistant, "list_deals", "deals", sort_by="name", limit=1))) == deals
+    assert set(ids(assistant.pages("list_deals", "deals", sort_by="name", limit=1))) == deals
 
 
 def test_csv_holds_the_concise_fields_with_references_by_name(assistant, create):

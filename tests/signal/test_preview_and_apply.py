@@ -133,9 +133,8 @@ def test_a_preview_is_stale_once_something_it_found_absent_exists(assistant):
 
     answers = at_once([lambda t=t: assistant.attempt("apply_change", token=t) for t in tokens])
 
-    assert sorted(answer.get("code", "won") for answer in answers) == ["stale_preview"] * 9 + [
-        "won"
-    ]
+    codes = [answer.get("code", "won") for answer in answers]
+    assert sorted(codes) == ["stale_preview"] * 9 + ["won"]
 
 
 def test_a_change_that_changes_nothing_says_so(assistant, deal):
@@ -143,7 +142,7 @@ def test_a_change_that_changes_nothing_says_so(assistant, deal):
 
     assert receipt["card"]["summary"].startswith("Changes nothing")
     assert (receipt["records"], receipt["card"]["undoable"]) == ([], False)
-    assistant.refused("change_refused", "undo_change", change_id=receipt["change_id"])
+    assistant.refused_undo("change_refused", receipt)
 
 
 def test_a_field_that_the_action_does_not_take_is_refused_naming_those_it_does(assistant):
@@ -170,21 +169,18 @@ class TestEdits:
             "activity", "--format", "jsonl", "--outcome", "applied", "--last", 1
         )
 
-    @pytest.mark.parametrize(
-        "edits",
-        [
+    def test_bad_or_unshown_ones_are_refused_and_keep_the_token(self, assistant, deal):
+        assistant.create("deal", name="Other")
+        token = assistant.preview("update_deal", deal=deal, amount=200)["token"]
+
+        for edits in [
             {"name": "Other"},
             {"deal": "Other"},
             {"amount": -1},
             {"amount": "lots"},
             {"currency": "EUR"},
-        ],
-    )
-    def test_bad_or_unshown_ones_are_refused_and_keep_the_token(self, assistant, deal, edits):
-        assistant.create("deal", name="Other")
-        token = assistant.preview("update_deal", deal=deal, amount=200)["token"]
-
-        assistant.refused("invalid_input", "apply_change", token=token, edits=edits)
+        ]:
+            assistant.refused("invalid_input", "apply_change", token=token, edits=edits)
 
         assert assistant.call("apply_change", token=token)["records"] == [deal]
 

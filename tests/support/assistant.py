@@ -139,6 +139,9 @@ class Assistant:
                 return
             assert len(cursor) <= 512
 
+    def count(self, kind, /, **filters):
+        return self.call("list_records", kind=kind, **filters)["total_matching"]
+
     def offered(self):
         """The names of the actions that it may preview."""
         return {action["name"] for action in self.call("list_change_actions", limit=100)["actions"]}
