@@ -13,3 +13,11 @@ def gps(world):
 @pytest.fixture
 def revenue(gps):
     return gps.call("create_objective", title="Revenue", target=1000, unit="USD")["id"]
+
+
+@pytest.fixture
+def other(world):
+    """A second organization of the admin's, where they are a plain member."""
+    workspace = world.new_workspace("Other")
+    world.new_member("Avery", workspace=workspace)
+    return workspace

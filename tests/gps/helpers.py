@@ -1,3 +1,6 @@
+from tests.support.examples import PREVIEW_TOOLS
+
+
 def value_of(gps, objective):
     return gps.call("fetch", id=objective)["current_value"]
 
@@ -12,3 +15,9 @@ def token_for(gps, tool, **arguments):
 
 def total(gps, tool, **arguments):
     return gps.call(tool, **arguments)["total_matching"]
+
+
+def apply(gps, previewing, /, **arguments):
+    """Previews, and hands the token to the tool that takes it."""
+    token = token_for(gps, previewing, **arguments)
+    return gps.call(PREVIEW_TOOLS[previewing], preview_token=token)

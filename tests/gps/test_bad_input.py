@@ -48,6 +48,7 @@ def holes(tool, arguments):
             yield f"{name}.0.{field}", inner, {name: [arguments[name][0] | {field: HOLE}]}
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_bad_value_in_any_input_is_refused_by_name_and_writes_nothing(
     world, gps, consultant, good
 ):
@@ -60,7 +61,7 @@ def test_a_bad_value_in_any_input_is_refused_by_name_and_writes_nothing(
                 for raw in chance.sample(bad_values(schema), 6):
                     error = answer_of(send(caller, tool, arguments, raw)).get("error", {})
                     assert error.get("code") == "invalid_input", (tool.name, path, raw[:60], error)
-                    assert all(name.startswith(path) for name in error["fields"]), error
+                    assert {name[: len(path)] for name in error["fields"]} == {path}, error
                     assert len(error["message"]) < 1000
 
 

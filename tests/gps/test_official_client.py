@@ -1,3 +1,5 @@
+"""GPS as other people's clients meet it. They cannot tell one database from the other."""
+
 import asyncio
 import json
 
@@ -6,6 +8,9 @@ from mcp import Client
 from mcp.client.oauth import BearerAuth
 
 from tests.support.node import run_node, tool_path
+from tests.support.oauth import App
+
+pytestmark = pytest.mark.only_on("sqlite")
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -77,3 +82,12 @@ def test_the_inspector_finds_no_fault_in_a_schema_and_checks_in(gps, revenue, tm
 
     assert [tool["name"] for tool in listed] == list(gps.tools())
     assert checked_in["structuredContent"]["current_value"] == 2.5
+
+
+def test_it_has_oauth_of_its_own(world):
+    app = App(world, connector="gps")
+
+    tokens = app.connect()
+
+    assert (app.client_id[:5], tokens["scope"]) == ("gpsc_", "gps:read gps:write offline_access")
+    assert app.assistant(app.refresh(tokens).json()).call("create_goal", title="Grow")["change_id"]

@@ -1,10 +1,9 @@
 """Goals, objectives, actions, meetings, positions and files, and the scorecard over them."""
 
+from collections import defaultdict
 from datetime import timedelta
 
-import pytest
-
-from tests.gps.helpers import statuses, token_for, total, value_of
+from tests.gps.helpers import apply, statuses, total, value_of
 
 
 def test_an_objective_needs_only_a_title_and_a_target(world, gps):
@@ -23,9 +22,9 @@ def test_an_objective_needs_only_a_title_and_a_target(world, gps):
     assert found["period_end"] == str(world.clock.now.date() + timedelta(days=90))
 
 
-@pytest.mark.parametrize(
-    ("start", "target", "value", "day", "status"),
-    [
+def test_status_is_judged_against_a_straight_line(world, gps):
+    expected = defaultdict(set)
+    for start, target, value, day, status in [
         (0, 100, 0, -1, "not_started"),
         (0, 100, 40, 50, "on_track"),
         (0, 100, 39.99, 50, "at_risk"),
@@ -38,17 +37,21 @@ def test_an_objective_needs_only_a_title_and_a_target(world, gps):
         (20, 10, 9, 100, "achieved"),
         (5, 5, 6, 50, "on_track"),
         (5, 5, 4, 50, "off_track"),
-    ],
-)
-def test_status_is_judged_against_a_straight_line(world, gps, start, target, value, day, status):
-    first = world.clock.now.date() - timedelta(days=day)
-    period = {"period_start": str(first), "period_end": str(first + timedelta(days=99))}
-    gps.call("create_objective", title="Measure", start=start, target=target, **period)
-    gps.call("record_objective_progress", objective="Measure", value=value)
+    ]:
+        title = f"{value} on day {day} from {start} to {target}"
+        first = world.clock.now.date() - timedelta(days=day)
+        period = {"period_start": str(first), "period_end": str(first + timedelta(days=99))}
+        gps.call("create_objective", title=title, start=start, target=target, **period)
+        gps.call("record_objective_progress", objective=title, value=value)
+        expected[status].add(title)
 
-    assert gps.call("get_plan_scorecard")["objectives_by_status"] == {status: 1}
-    assert total(gps, "list_objectives", status=status) == 1
-    assert total(gps, "list_objectives", status="unknown") == 0
+    counts = gps.call("get_plan_scorecard")["objectives_by_status"]
+
+    assert counts == {status: len(titles) for status, titles in expected.items()}
+    for status in [*expected, "unknown"]:
+        listed = gps.call("list_objectives", status=status)
+        assert {found["title"] for found in listed["objectives"]} == expected[status]
+        assert listed["total_matching"] == len(expected[status])
 
 
 def test_fields_that_contradict_each_other_are_refused_by_name(gps):
@@ -157,10 +160,7 @@ def test_a_title_that_matches_several_items_is_refused_with_candidates(gps):
 
 def test_only_a_position_that_is_empty_and_has_no_reports_is_removed_and_undo_restores_it(gps):
     items = [{"title": "Chief"}, {"title": "Sales", "reports_to": "Chief", "holder": "me"}]
-    gps.call(
-        "create_org_chart_positions",
-        preview_token=token_for(gps, "preview_org_chart_positions", items=items),
-    )
+    apply(gps, "preview_org_chart_positions", items=items)
     for title in ("Chief", "Sales"):
         gps.refused("conflict", "remove_empty_position", position=title)
     gps.call("update_position", position="Sales", clear=["holder"])
@@ -180,10 +180,7 @@ def test_a_timesheet_holds_24_hours_a_day_and_is_private(world, gps):
     items = [{"title": "Work", "date": "2030-01-01", "hours": hours} for hours in (20, 4.5, 4)]
 
     for assistant in (gps, blake):
-        filled = assistant.call(
-            "fill_timesheet",
-            preview_token=token_for(assistant, "preview_timesheet_entries", items=items),
-        )
+        filled = apply(assistant, "preview_timesheet_entries", items=items)
         assert statuses(filled) == ["applied", "refused", "applied"]
 
     assert [total(who, "list_timesheet_entries") for who in (gps, blake, casey)] == [4, 2, 0]
@@ -216,10 +213,8 @@ def test_every_template_applies_whole_and_twice_without_crossing_its_links(gps):
     templates = gps.call("list_strategy_templates")["templates"]
     assert len(templates) == 3
     for template in templates * 2:
-        token = token_for(gps, "preview_strategy_template", template=template["template"])
-        assert set(statuses(gps.call("apply_strategy_template", preview_token=token))) == {
-            "applied"
-        }
+        answer = apply(gps, "preview_strategy_template", template=template["template"])
+        assert set(statuses(answer)) == {"applied"}
 
     card = gps.call("get_plan_scorecard")
 

@@ -1,7 +1,7 @@
 import re
 
 from countermand.application.changes.reader import Reader
-from tests.gps.helpers import statuses, token_for, total, value_of
+from tests.gps.helpers import apply, statuses, token_for, total, value_of
 
 CALL = [{"title": "Call"}]
 
@@ -63,9 +63,7 @@ def test_skipping_leaves_the_other_items_their_ids_and_their_external_ids_unspen
 def test_settings_and_additions_to_one_objective_apply_in_order(gps, revenue):
     items = [{"objective": revenue} | fields for fields in ({"add": 1}, {"value": 50}, {"add": 2})]
 
-    answer = gps.call(
-        "record_progress_batch", preview_token=token_for(gps, "preview_progress_batch", items=items)
-    )
+    answer = apply(gps, "preview_progress_batch", items=items)
 
     assert value_of(gps, revenue) == 52
     gps.undo(answer)
@@ -110,9 +108,7 @@ def test_what_an_item_relied_on_is_checked_again_too(gps):
 def test_a_timesheet_is_filled_without_reading_other_peoples(world, gps, monkeypatch):
     day = [{"title": "Work", "date": "2030-01-01", "hours": 13}]
     blake = world.connect(world.new_member("Blake"), connector="gps")
-    blake.call(
-        "fill_timesheet", preview_token=token_for(blake, "preview_timesheet_entries", items=day)
-    )
+    apply(blake, "preview_timesheet_entries", items=day)
     load, loaded = Reader.load, []
     monkeypatch.setattr(Reader, "load", lambda self, ids: loaded.extend(ids) or load(self, ids))
 
@@ -122,9 +118,9 @@ def test_a_timesheet_is_filled_without_reading_other_peoples(world, gps, monkeyp
     assert hers["id"] not in loaded
 
 
-def test_a_token_is_bound_to_its_connection_organization_and_tool_and_not_used_up(world, gps):
-    other = world.new_workspace("Other")
-    world.new_member("Avery", workspace=other)
+def test_a_token_is_bound_to_its_connection_organization_and_tool_and_not_used_up(
+    world, gps, other
+):
     token = token_for(gps, "preview_actions_batch", items=CALL, organization_id=other.id)
 
     world.connect(connector="gps").refused("not_found", "create_actions_batch", preview_token=token)
@@ -188,10 +184,7 @@ def test_an_organizations_connections_share_six_hundred_changes_an_hour(make_wor
     world = make_world(limit_scale=1)
     for _ in range(24):
         gps = world.connect(connector="gps")
-        gps.call(
-            "create_actions_batch",
-            preview_token=token_for(gps, "preview_actions_batch", items=CALL * 25),
-        )
+        apply(gps, "preview_actions_batch", items=CALL * 25)
 
     refusal = world.connect(connector="gps").refused("rate_limited", "create_goal", title="More")
 
@@ -213,11 +206,3 @@ def test_the_summary_counts_what_was_left_out_and_never_calls_a_refusal_done(gps
         "Creates 1 action. Items: 1 refused, 1 skipped, 1 applied.",
     ]
     assert answers[1]["change_id"] is None
-
-
-def test_a_sync_that_is_set_again_changes_nothing_and_still_gives_the_value(gps, revenue):
-    for _ in range(2):
-        token = token_for(gps, "preview_objective_sync", objective=revenue)
-        again = gps.call("set_objective_sync", preview_token=token)
-
-    assert (again["change_id"], again["objective"]["current_value"]) == (None, 0)

@@ -31,10 +31,7 @@ def test_an_identical_add_is_a_replay_for_ten_minutes_even_after_a_restart(world
     assert gps.call("create_action", title="Call", due_date="2030-01-01")["id"] != first["id"]
 
 
-def test_another_connection_organization_or_input_is_another_add(world, gps):
-    other = world.new_workspace("Other")
-    world.new_member("Avery", workspace=other)
-
+def test_another_connection_organization_or_input_is_another_add(world, gps, other):
     made = [
         gps.call("create_action", title="Call"),
         gps.call("create_action", title="Call again"),
@@ -114,12 +111,18 @@ def test_an_added_amount_is_keyed_however_it_is_written_and_summed_exactly(gps, 
     assert value_of(gps, revenue) == 0.3
 
 
-def test_a_check_in_takes_exactly_one_of_value_and_add_and_no_future_date(gps, revenue):
-    for fields in ({}, {"value": 1, "add": 1}, {"add": 1, "date": "9999-01-01"}):
-        gps.refused("invalid_input", "record_objective_progress", objective=revenue, **fields)
-    check_in(gps, revenue, value=10**12 - 1)
+def test_a_check_in_takes_one_of_value_and_add_no_future_date_and_no_sum_too_large(gps, revenue):
+    def faulted(**fields):
+        tool = "record_objective_progress"
+        return list(gps.refused("invalid_input", tool, objective=revenue, **fields)["fields"])
 
-    gps.refused("invalid_input", "record_objective_progress", objective=revenue, add=1)
+    batched = gps.refused("invalid_input", "preview_progress_batch", items=[{"objective": revenue}])
+
+    assert faulted() == faulted(value=1, add=1) == ["add"]
+    assert list(batched["fields"]) == ["items.0.add"]
+    assert faulted(add=1, date="9999-01-01") == ["date"]
+    check_in(gps, revenue, value=10**12 - 1)
+    assert faulted(add=1) == ["current_value"]
 
 
 def test_fifty_simultaneous_check_ins_with_one_external_id_add_once(world, gps, revenue):
@@ -197,10 +200,3 @@ def test_undoing_a_subtraction_cannot_take_the_value_past_the_ceiling(gps, reven
 
     assert last["change_id"] in refusal["hint"]
     assert value_of(gps, revenue) == 9e11
-
-
-def test_a_check_in_with_neither_value_nor_add_is_refused_under_an_inputs_name(gps, revenue):
-    alone = gps.refused("invalid_input", "record_objective_progress", objective=revenue)
-    batched = gps.refused("invalid_input", "preview_progress_batch", items=[{"objective": revenue}])
-
-    assert [*alone["fields"], *batched["fields"]] == ["add", "items.0.add"]

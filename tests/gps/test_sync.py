@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.gps.helpers import token_for, value_of
+from tests.gps.helpers import apply, value_of
 
 QUARTER = {"objective": "Revenue", "from_date": "2017-04-01", "to_date": "2017-06-30"}
 
@@ -22,10 +22,7 @@ def crm(world, gps):
 
 
 def sync(gps, **fields):
-    return gps.call(
-        "set_objective_sync",
-        preview_token=token_for(gps, "preview_objective_sync", **QUARTER | fields),
-    )
+    return apply(gps, "preview_objective_sync", **QUARTER | fields)
 
 
 def test_each_won_deal_in_the_period_counts_once_however_often_it_is_synced(gps, crm, revenue):
@@ -37,8 +34,10 @@ def test_each_won_deal_in_the_period_counts_once_however_often_it_is_synced(gps,
     assert value_of(gps, revenue) == 0
 
     assert sync(gps)["objective"]["current_value"] == 120.5
-    assert sync(gps)["summary"].startswith("Changes nothing")
+    again = sync(gps)
 
+    assert again["summary"].startswith("Changes nothing")
+    assert (again["change_id"], again["objective"]["current_value"]) == (None, 120.5)
     assert value_of(gps, revenue) == 120.5
     sync(gps, measure="count")
     assert value_of(gps, revenue) == 2
@@ -66,8 +65,10 @@ def test_other_currencies_and_undated_deals_are_left_out_and_said_to_be(gps, crm
     sync(gps)
 
     found = gps.call("fetch", id=revenue)
+    (scored,) = gps.call("get_plan_scorecard")["objectives_without_goal"]
 
     assert found["current_value"] == 120.5
+    assert scored["sync_leaves_out"] == found["sync_leaves_out"]
     assert found["sync_leaves_out"] == [
         "1 won deal with no close date.",
         "7.00 EUR, which is not converted.",
@@ -145,15 +146,6 @@ def test_a_period_cannot_be_moved_so_that_the_syncs_dates_run_backwards(gps, crm
     refusal = gps.refused("invalid_input", "update_objective", objective=revenue, **earlier)
 
     assert "from 2017-04-01 back to 2016-12-31" in refusal["fields"]["period_end"]
-
-
-def test_the_scorecard_says_what_a_synced_value_leaves_out(gps, crm, revenue):
-    crm.create("deal", name="Undated", amount=9, stage="Won")
-    sync(gps)
-
-    (scored,) = gps.call("get_plan_scorecard")["objectives_without_goal"]
-
-    assert scored["sync_leaves_out"] == ["1 won deal with no close date."]
 
 
 def test_objectives_that_ask_the_same_question_share_one_reading(

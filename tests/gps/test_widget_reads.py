@@ -3,10 +3,7 @@
 from datetime import timedelta
 
 from countermand.application.gps import org_chart, trend
-
-
-def apply(gps, previewing, applying, *items):
-    gps.call(applying, preview_token=gps.call(previewing, items=list(items))["preview_token"])
+from tests.gps.helpers import apply
 
 
 def titles(items):
@@ -43,11 +40,10 @@ def test_a_trend_has_each_days_closing_value_and_none_that_cannot_be_known(world
     assert points(gps) == [(5, 40), (6, 42)]
 
 
-def test_the_org_chart_the_brief_and_the_timesheet(world, gps, monkeypatch):
-    blake = world.connect(world.new_member("Blake"), connector="gps")
+def test_an_org_chart_that_is_too_large_is_cut_from_the_bottom(gps, monkeypatch):
     under = {"Chief": None, "Sales": "Chief", "Rep": "Sales", "Finance": "Chief"}
-    positions = ({"title": title, "reports_to": above} for title, above in under.items())
-    apply(gps, "preview_org_chart_positions", "create_org_chart_positions", *positions)
+    positions = [{"title": title, "reports_to": above} for title, above in under.items()]
+    apply(gps, "preview_org_chart_positions", items=positions)
     gps.call("update_position", position="Chief", holder="me")
     monkeypatch.setattr(org_chart, "MAX_POSITIONS", 3)
 
@@ -56,6 +52,10 @@ def test_the_org_chart_the_brief_and_the_timesheet(world, gps, monkeypatch):
     assert titles(chart["positions"]) == ["Chief", "Sales", "Finance"]
     assert (chart["total_matching"], chart["empty_positions"], "hint" in chart) == (4, 3, True)
     assert titles(gps.call("get_org_chart", top="Sales")["positions"]) == ["Sales", "Rep"]
+
+
+def test_a_brief_is_of_the_next_meeting_and_leaves_out_what_is_other_peoples(world, gps):
+    blake = world.connect(world.new_member("Blake"), connector="gps")
 
     def day(ahead):
         return (world.clock().date() + timedelta(ahead)).isoformat()
@@ -76,9 +76,12 @@ def test_the_org_chart_the_brief_and_the_timesheet(world, gps, monkeypatch):
     assert brief["meeting"]["title"] == "Next"
     assert [titles(brief[name]) for name in lists] == [["Due"], ["Raised"], ["Behind"]]
 
+
+def test_a_timesheet_sums_a_week_exactly_and_only_an_admin_reads_anothers(world, gps):
+    blake = world.connect(world.new_member("Blake"), connector="gps")
     logged = [("2020-01-05", 1), ("2020-01-06", 0.1), ("2020-01-06", 0.2), ("2020-01-12", 2)]
-    entries = ({"title": "Calls", "date": date, "hours": hours} for date, hours in logged)
-    apply(blake, "preview_timesheet_entries", "fill_timesheet", *entries)
+    entries = [{"title": "Calls", "date": date, "hours": hours} for date, hours in logged]
+    apply(blake, "preview_timesheet_entries", items=entries)
 
     week = gps.call("get_timesheet", week_of="2020-01-08", person="Blake")
 

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.support.assistant import text
+from tests.support.world import World
 
 
 class Desk:
@@ -50,3 +51,12 @@ class Desk:
 @pytest.fixture
 def desk(world, assistant, tmp_path):
     return Desk(world, assistant, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def refused(tmp_path_factory):
+    """A refusal leaves the log as it was, so the rows of a table can share one server."""
+    folder = tmp_path_factory.mktemp("refusing")
+    world = World(folder / "store")
+    yield Desk(world, None, folder).refused
+    world.stop()

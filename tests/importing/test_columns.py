@@ -13,6 +13,7 @@ EXPORTS = {
 }
 
 
+@pytest.mark.only_on("sqlite")
 @pytest.mark.parametrize("export", EXPORTS)
 def test_other_crms_deals_need_no_mapping(desk, export):
     desk.load(EXPORTS[export])
@@ -71,5 +72,5 @@ def test_a_mapping_overrides_and_a_skipped_column_stays_out_of_the_log(desk):
         (["name=name", "x=name"], "gives name more than one column"),
     ],
 )
-def test_a_mapping_that_does_not_fit_is_refused(desk, maps, expected):
-    assert expected in desk.refused("name,x\nOne,Two\n", *(f"--map={m}" for m in maps))
+def test_a_mapping_that_does_not_fit_is_refused(refused, maps, expected):
+    assert expected in refused("name,x\nOne,Two\n", *(f"--map={m}" for m in maps))

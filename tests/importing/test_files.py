@@ -97,9 +97,9 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("expected", REFUSED)
-def test_a_faulty_or_oversized_file_is_refused_with_the_cause(desk, expected):
-    assert expected in desk.refused(REFUSED[expected])
+def test_a_faulty_or_oversized_file_is_refused_with_the_cause(refused, expected):
+    assert expected in refused(REFUSED[expected])
 
 
-def test_a_file_of_too_many_bytes_is_refused(desk):
-    assert "at most 50,000,000 bytes" in desk.refused(bytes(MAX_BYTES + 1))
+def test_a_file_of_too_many_bytes_is_refused(refused):
+    assert "at most 50,000,000 bytes" in refused(bytes(MAX_BYTES + 1))

@@ -1,8 +1,6 @@
 """An import is one change: previewed, applied once, matched on a second run, and undone whole."""
 
 import asyncio
-import subprocess
-import sys
 
 import pytest
 
@@ -10,6 +8,7 @@ from countermand.adapters.bootstrap import open_system, operator
 from countermand.adapters.settings import Settings
 from countermand.application.access.workspaces import NewWorkspace, create_first_workspace
 from countermand.projections import replay
+from tests.support.process import start_command
 from tests.support.world import run_command
 
 DEALS = """\
@@ -60,6 +59,7 @@ def test_a_later_file_updates_only_what_differs(desk, assistant):
     assert desk.values("amount") == ["5.00", "0.00", ""]
 
 
+@pytest.mark.only_on("sqlite")
 def test_declining_the_card_imports_nothing(desk):
     assert "Creates 3 deals" in desk.run(DEALS, input="n\n", exit_code=1)
     assert desk.rows() == []
@@ -159,10 +159,11 @@ def test_every_bad_cell_is_reported_by_its_line_in_the_file(desk):
         ("deal", "name,stage,status\nOne,Lost,Won\n", 'is won, but the stage "Lost" is lost'),
     ],
 )
-def test_a_row_that_cannot_be_taken_at_its_word_is_refused(desk, kind, content, expected):
-    assert expected in desk.refused(content, kind=kind)
+def test_a_row_that_cannot_be_taken_at_its_word_is_refused(refused, kind, content, expected):
+    assert expected in refused(content, kind=kind)
 
 
+@pytest.mark.only_on("sqlite")
 def test_assistants_are_not_offered_the_commands_own_action(assistant):
     assistant.refused("invalid_input", "preview_change", action="import_deals", fields={})
 
@@ -180,12 +181,8 @@ def test_two_imports_at_once_into_an_empty_store_double_nothing(tmp_path):
         "id,account\n" + "".join(f"{n},Firm {n % 7}\n" for n in range(500))
     )
     arguments = ["import", file, "--kind", "deal", "--yes"]
-    program = [sys.executable, "-c", "from countermand.adapters.cli.main import main; main()"]
-    command = [*program, *arguments, "--data", tmp_path / "store"]
-    runs = [
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) for _ in "ab"
-    ]
-    outputs = b"".join(run.communicate()[0] for run in runs).decode(errors="replace")
+    runs = [start_command(tmp_path / "store", *arguments) for _ in "ab"]
+    outputs = "".join(run.communicate()[0] for run in runs)
 
     assert outputs.count("Created the workspace") == outputs.count("Applied as") == 1, outputs
     assert "Traceback" not in outputs

@@ -89,8 +89,8 @@ def test_a_name_means_the_live_record_and_an_archived_one_is_pointed_out(desk, a
         ("person", "name,shoe size\nAda,5\n", "people have no custom fields"),
     ],
 )
-def test_a_row_is_held_to_its_kinds_rules(desk, kind, content, expected):
-    assert expected in desk.refused(content, kind=kind)
+def test_a_row_is_held_to_its_kinds_rules(refused, kind, content, expected):
+    assert expected in refused(content, kind=kind)
 
 
 def test_an_assistants_bad_rows_are_fenced_and_its_kinds_are_those_granted(world, assistant):

@@ -3,7 +3,6 @@
 import zlib
 from base64 import b64encode
 
-import pytest
 from playwright.sync_api import expect
 
 from countermand.adapters.web.uploads import MAX_UPLOAD_BYTES
@@ -46,11 +45,12 @@ def test_an_admin_settles_a_doubt_applies_follows_the_job_and_undoes(desk, world
     assert b"hush-hush" not in world.stored_bytes()
 
 
-@pytest.mark.parametrize("excess", [1, 1_000_000])
-def test_a_file_over_the_stated_limit_is_refused(world, excess):
+def test_a_file_over_the_stated_limit_is_refused(world):
     browser = signed_in(world, page="/import")
     assert "up to 25 MB" in browser.text
-    assert "at most 25,000,000 bytes" in upload(browser, bytes(MAX_UPLOAD_BYTES + excess)).text
+    for excess in (1, 1_000_000):
+        refusal = upload(browser.open("/import"), bytes(MAX_UPLOAD_BYTES + excess))
+        assert "at most 25,000,000 bytes" in refusal.text
 
 
 def test_forged_forms_and_members_are_refused(world):
@@ -60,15 +60,12 @@ def test_forged_forms_and_members_are_refused(world):
     assert upload(member, DEALS).status == member.open("/import").status == 403
 
 
-@pytest.mark.parametrize(
-    ("packed", "cause"),
-    [
+def test_a_form_whose_file_was_altered_is_refused(world):
+    browser = signed_in(world)
+    for packed, cause in [
         (zlib.compress(DEALS.encode())[:-9], "did not arrive whole"),
         (DEALS.encode(), "did not arrive whole"),
         (zlib.compress(bytes(2 * MAX_UPLOAD_BYTES), 1), "at most 25,000,000 bytes"),
-    ],
-    ids=["cut short", "not packed", "unpacks past the limit"],
-)
-def test_a_form_whose_file_was_altered_is_refused(world, packed, cause):
-    columns = upload(signed_in(world, page="/import"), DEALS)
-    assert cause in columns.submit("Preview", packed=b64encode(packed).decode()).text
+    ]:
+        columns = upload(browser.open("/import"), DEALS)
+        assert cause in columns.submit("Preview", packed=b64encode(packed).decode()).text

@@ -66,8 +66,8 @@ def test_the_only_sheet_with_known_headings_is_read_and_two_wait_for_a_choice(de
     assert sorted(desk.values("name")) == ["One", "Two"]
 
 
-def test_a_damaged_or_inflated_workbook_is_refused(desk):
+def test_a_damaged_or_inflated_workbook_is_refused(refused):
     content = workbook(Deals=[["name"], ["One"]])
-    assert "not an xlsx workbook" in desk.refused(content[:-200])
+    assert "not an xlsx workbook" in refused(content[:-200])
     inflated = rewritten(content, b"</styleSheet>", b" " * MAX_SHARED_BYTES + b"</styleSheet>")
-    assert "at most 50,000,000 bytes of shared" in desk.refused(inflated)
+    assert "at most 50,000,000 bytes of shared" in refused(inflated)

@@ -9,6 +9,7 @@ import pytest
 
 from countermand.application.changes import applying, rewinding, window
 from countermand.domain.access.connections import App
+from tests.gps.helpers import apply, value_of
 from tests.rewind.stories import by_hand, change
 from tests.support.assistant import at_once, text
 
@@ -236,21 +237,17 @@ def test_gps_takes_back_its_check_ins_and_keeps_other_peoples(world):
     morgan = world.connect(world.new_member("Morgan"), connector="gps")
     sales, calls = (morgan.call("create_objective", title=t, target=99)["id"] for t in "SC")
 
-    def value(objective):
-        return assistant.call("fetch", id=objective)["current_value"]
-
     action = assistant.call("create_action", title="Ring round")
     assistant.call("record_objective_progress", objective=sales, add=5, external_id="invoice-1")
     items = [{"objective": sales, "add": 1}, {"objective": calls, "value": 7}]
-    token = assistant.call("preview_progress_batch", items=items)["preview_token"]
-    assistant.call("record_progress_batch", preview_token=token)
+    apply(assistant, "preview_progress_batch", items=items)
     for objective in (sales, calls):
         morgan.call("record_objective_progress", objective=objective, add=20)
 
     preview = assistant.call("preview_rewind")
     done = assistant.call("rewind_changes", preview_token=preview["preview_token"])
 
-    assert (value(sales), value(calls)) == (20, 27)
+    assert (value_of(assistant, sales), value_of(assistant, calls)) == (20, 27)
     leftovers = preview["card"]["rewind"]["leftovers"]
     assert {left["record"]["id"].partition(":")[0] for left in leftovers} == {
         "objective",
@@ -267,11 +264,10 @@ def test_gps_takes_back_its_check_ins_and_keeps_other_peoples(world):
 
     morgan.call("record_objective_progress", objective=sales, add=100)
     assistant.undo(done)
-    assert value(sales) == 126
+    assert value_of(assistant, sales) == 126
 
-    token = morgan.call("preview_org_chart_positions", items=[{"title": "Lead"}])["preview_token"]
     world.clock.advance(seconds=1)
-    morgan.call("create_org_chart_positions", preview_token=token)
+    apply(morgan, "preview_org_chart_positions", items=[{"title": "Lead"}])
     morgan.call("remove_empty_position", position="Lead")
     card = morgan.call("preview_rewind", since=world.clock.now.isoformat())["card"]
     assert ("cannot be undone" in card["summary"], card["undoable"]) == (True, False)
