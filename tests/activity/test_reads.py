@@ -1,7 +1,6 @@
 """Reads and refusals: what is kept of them, for how long, and what they outlast."""
 
 import json
-import time
 from unittest.mock import Mock
 
 import pytest
@@ -13,6 +12,7 @@ from countermand.application.changes.activity.queries import ActivityFilter
 from countermand.domain.refusals import unavailable
 from tests.activity.helpers import exported, listed
 from tests.support.postgres import shared_server
+from tests.support.process import wait_until
 from tests.support.world import run_command
 
 A, B, C = (f"deal:{letter * 24}" for letter in "abc")
@@ -59,7 +59,8 @@ def test_reads_outlast_a_restart_a_rebuild_a_restore_and_a_copy(
     for step in ("calls_in", "prepare"):
         with monkeypatch.context() as patch:
             patch.setattr(backups, step, Mock(side_effect=KeyboardInterrupt))
-            run_command(tmp_path / "restored", "restore", tmp_path / "backup", exit_code=1)
+            said = run_command(tmp_path / "restored", "restore", tmp_path / "backup", exit_code=1)
+        assert "Aborted" in said
     assert elsewhere("restore", tmp_path / "backup") == kept
     if not world.database_url:
         with shared_server().schema() as url:
@@ -77,9 +78,7 @@ def test_reads_are_saved_unasked_and_leave_nothing_behind_after_their_time(make_
     deal = assistant.create("deal", name="Pilot")
 
     def wait_for(actions):
-        deadline = time.monotonic() + 30
-        while [entry[1] for entry in saved()] != actions:
-            assert time.monotonic() < deadline, saved()
+        wait_until(lambda: [entry[1] for entry in saved()] == actions)
 
     def saved():
         printed = world.command("activity", "--format", "jsonl", "--outcome", "read")

@@ -154,7 +154,7 @@ def test_a_consultants_read_across_clients_is_told_to_each_of_its_own_records_al
 
     consultant.refused("invalid_input", "fetch", organization_id=client.id)
     viewer = world.connect(connector="gps", may_write=False)
-    assert "error" in viewer.attempt("create_goal", title="Grow", organization_id=client.id)
+    viewer.refused("insufficient_scope", "create_goal", title="Grow", organization_id=client.id)
     assert listed(boss, "action", outcome="refused") == [("create_goal",), ("fetch",)]
     assert listed(consultant, "action", outcome="refused") == []
     assert "next_cursor" in activity(boss, limit=1)["hint"]
@@ -176,7 +176,6 @@ def test_an_export_resumes_anywhere_and_says_the_same_in_every_format(
         world.clock.advance(seconds=1)
         act()
     only = "--connection", formula.connection
-    world.run(world.system.store.calls.make_room())
     rows = list(csv.DictReader(io.StringIO(exported(world, *only, form="csv"))))
     whole = exported(world, *only)
 

@@ -46,17 +46,15 @@ def test_a_tool_or_a_page_with_no_timing_stops_it():
         coverage.check_pages([Page("/records/deal:1?cursor=", "", "")])
 
 
-@pytest.mark.parametrize("fault", ["another record", "a refusal", "no token"])
-def test_a_wrong_answer_stops_it(world, assistant, fault):
+def test_a_wrong_answer_stops_it(world, assistant):
     account = assistant.create("account", name="Alder")
     right = tool_call("fetch", {"id": account}, has(id=account), assistant.token)
-    wrong = {
-        "another record": tool_call("fetch", {"id": account}, has(id="other"), assistant.token),
-        "a refusal": tool_call("fetch", {"id": "other"}, has(), assistant.token),
-        "no token": tool_call("fetch", {"id": account}, has()),
-    }[fault]
+    another_record = tool_call("fetch", {"id": account}, has(id="other"), assistant.token)
+    a_refusal = tool_call("fetch", {"id": "other"}, has(), assistant.token)
+    no_token = tool_call("fetch", {"id": account}, has())
     port = world.server.ports["signal"]
 
     assert len(asyncio.run(drive(port, [right] * 9, 2, 60)).answers) == 9
-    with pytest.raises(WrongAnswer):
-        asyncio.run(drive(port, [right] * 8 + [wrong], 2, 60))
+    for wrong in (another_record, a_refusal, no_token):
+        with pytest.raises(WrongAnswer):
+            asyncio.run(drive(port, [right] * 8 + [wrong], 2, 60))

@@ -13,6 +13,7 @@ from tests.support.world import run_command
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
+    """One server for the whole file."""
     demo = Demo(tmp_path_factory.mktemp("served") / "store")
     try:
         yield demo.start()
@@ -36,7 +37,9 @@ def test_a_token_works_at_once_is_refused_once_revoked_and_is_never_stored(busy)
     busy.command("token", "revoke", token)
 
     assert assistant.request("tools/list").status_code == 401
-    stored = b"".join(file.read_bytes() for file in busy.folder.iterdir() if file != busy.file)
+    # A checkpoint's draft may be renamed at any moment.
+    files = (f for f in busy.folder.iterdir() if f != busy.file and f.suffix != ".partial")
+    stored = b"".join(file.read_bytes() for file in files)
     assert b"Hidden in plain sight" in stored
     for secret in (token, preview, busy.secrets["signal"]["token"], busy.secrets["password"]):
         assert secret[-20:].encode() not in stored

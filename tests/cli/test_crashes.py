@@ -12,6 +12,8 @@ from tests.support.process import Demo, Load, portless
 from tests.support.world import run_command
 
 MODELS = "read-models.sqlite"
+# A running server may rename one between the listing and the copying.
+DRAFTS = shutil.ignore_patterns("*.partial")
 
 
 def account_names(assistant):
@@ -60,13 +62,13 @@ def past(tmp_path_factory):
     demo = Demo(root / "later")
     try:
         assistant = demo.start().assistant()
-        shutil.copytree(demo.folder, root / "earlier")
+        shutil.copytree(demo.folder, root / "earlier", ignore=DRAFTS)
         # From here on the journal holds only the pages that change.
         assert sql(demo.folder / MODELS, "PRAGMA wal_checkpoint(TRUNCATE)") == [(0, 0, 0)]
         assistant.change("update_deal", deal="Alder Freight pilot", amount=7)
         assistant.undo(assistant.change("create_deal", name="Undone pilot"))
         expected = answers(assistant)
-        shutil.copytree(demo.folder, root / "killed")
+        shutil.copytree(demo.folder, root / "killed", ignore=DRAFTS)
         assistant.create("deal", name="Later pilot")
         demo.stop(signal.SIGTERM)
     finally:

@@ -17,6 +17,7 @@ def test_the_secrets_are_private_and_written_before_it_listens(demo):
 
     demo.secrets = json.loads(demo.file.read_text())
     assert demo.secrets["signal"]["url"] == url
+    wait_until(lambda: any(demo.folder.glob("checkpoint*.json")))  # Until then a draft may vanish.
     assert {stat.S_IMODE(file.stat().st_mode) for file in demo.folder.iterdir()} == {0o600}
     assert stat.S_IMODE(demo.folder.stat().st_mode) == 0o700
     reader = demo.assistant(demo.secrets["signal"]["read_token"])

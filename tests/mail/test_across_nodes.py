@@ -1,8 +1,9 @@
 """An email goes out once, whatever happens to the nodes and the read models."""
 
 import asyncio
-from contextlib import contextmanager
 from dataclasses import replace
+
+import pytest
 
 from countermand.adapters.bootstrap import open_system
 from countermand.application.mail import sending
@@ -11,12 +12,6 @@ from tests.support.smtp import drain, unsent
 
 def assign(assistant, title="Call Acme"):
     return assistant.call("create_action", title=title, owner="Dana")
-
-
-@contextmanager
-def second_node(world, **changed):
-    with open_system(world.system.settings, clock=world.clock) as system:
-        yield replace(world.server.sender, engine=system.engine, **changed)
 
 
 def test_two_nodes_a_rebuild_and_a_restart_send_each_email_once(world, mailbox):
@@ -29,8 +24,8 @@ def test_two_nodes_a_rebuild_and_a_restart_send_each_email_once(world, mailbox):
     async def race(*senders):
         await asyncio.gather(*(sender.send_due() for sender in senders))
 
-    with second_node(world) as other:
-        world.run(race(world.server.sender, other))
+    with open_system(world.system.settings, clock=world.clock) as other:
+        world.run(race(world.server.sender, replace(world.server.sender, engine=other.engine)))
     assert sorted(m.text.split("“")[1][:8] for m in mailbox.take(world)) == titles
 
     world.command("projections", "rebuild")
@@ -51,8 +46,8 @@ def test_an_attempt_that_a_node_died_in_is_left_to_the_operator(mailbox, make_wo
 
     with monkeypatch.context() as patch:
         patch.setattr(sending, "_settle", die)
-        died = asyncio.run_coroutine_threadsafe(world.server.sender.send_due(), world._loop)
-        assert isinstance(died.exception(), SystemError)
+        with pytest.raises(SystemError):
+            world.run(world.server.sender.send_due())
     (email,) = unsent(world)
     assert "is being sent" in world.command("email", "retry", email.id, exit_code=1)
 

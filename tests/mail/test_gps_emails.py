@@ -40,14 +40,12 @@ def test_a_new_owner_is_told_and_the_answer_says_so(world, mailbox, gps):
     assert mailbox.take(world) == []
 
     tools = gps.tools().values()
-    assert (
-        {tool["name"] for tool in tools if tool["annotations"]["openWorldHint"]}
-        >= {tool["name"] for tool in tools if "May email" in tool["description"]}
-        == {
-            *("create_action", "update_action", "create_actions_batch"),
-            *("create_meeting", "update_meeting"),
-        }
-    )
+    emailing = [tool for tool in tools if "May email" in tool["description"]]
+    assert {tool["name"] for tool in emailing} == {
+        *("create_action", "update_action", "create_actions_batch"),
+        *("create_meeting", "update_meeting"),
+    }
+    assert all(tool["annotations"]["openWorldHint"] for tool in emailing)
 
 
 def test_a_batch_sends_each_person_one_email_once_it_is_applied(world, mailbox, gps):

@@ -1,6 +1,7 @@
 """The SMTP client against a real server."""
 
 import asyncio
+import socket
 
 import pytest
 from pydantic import ValidationError
@@ -9,7 +10,6 @@ from countermand.adapters.settings import Settings, Smtp
 from countermand.adapters.smtp import SmtpServer
 from countermand.application.mail.letters import Letter
 from countermand.application.mail.sending import NotSent
-from tests.support.process import free_ports
 from tests.support.smtp import HANG_UP, SMTP_PASSWORD, STALL, smtp_server
 
 TEXT = "Grüße, 世界\n.\nBcc: other@example.com\n" + "long " * 400 + "line\n"
@@ -57,7 +57,10 @@ def test_nothing_goes_over_a_connection_that_is_not_as_set(tmp_path, server, set
 
 
 def test_only_what_surely_was_not_delivered_and_may_yet_be_is_tried_again(mailbox):
-    assert failure(mailbox, port=free_ports(1)) == ("The mail server could not be reached.", False)
+    with socket.socket() as deaf:  # Holds its port, so that no other test's server answers there.
+        deaf.bind(("127.0.0.1", 0))
+        unreached = failure(mailbox, port=deaf.getsockname()[1])
+    assert unreached == ("The mail server could not be reached.", False)
     assert failure(mailbox, to="a@example.com, b@example.com")[1] is True
     assert failure(mailbox, to="=?utf-8?q?a=0Ab?=@example.com")[1] is True
 

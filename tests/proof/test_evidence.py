@@ -41,8 +41,8 @@ def test_it_holds_one_workspace_whole_and_no_secret(world, assistant, tmp_path):
     ]
     assert [(e["number"], e["topic"]) for e in entries] == list(enumerate(own, 1))
     assert (own[-1], file.stat().st_mode & 0o777) == ("export.started/1", 0o600)
-    created = [e for e in entries if e["topic"].startswith("record.")]
-    assert {"withheld" in entry for entry in created} == {False}
+    writes = [e for e in entries if e["topic"].startswith("record.")]
+    assert {"withheld" in entry for entry in writes} == {False}
     hashes = re.findall(r'(?:token:|code:|invitation:|session:|_hash":")([^"\']{64,})', repr(rows))
     hashes = [each for each in hashes if each != "0" * 64]
     assert len(set(hashes)) >= 10

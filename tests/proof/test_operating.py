@@ -37,7 +37,7 @@ def test_an_old_key_vouches_for_the_new_one_until_it_is_retired(folder, tmp_path
     (folder / KEY_FILE).write_text((folder / KEY_FILE).read_text().split()[0])
     run_command(folder, "log", "verify")
     verify_evidence(evidence_of(folder), new, "--since", earlier)
-    verify_evidence(evidence_of(folder), old, exit_code=1)
+    assert "not signed with that key" in verify_evidence(evidence_of(folder), old, exit_code=1)
 
 
 def test_a_lost_or_different_key_signs_and_encrypts_nothing(folder, monkeypatch):
@@ -83,14 +83,15 @@ def test_an_older_backup_is_signed_on_only_once_it_is_accepted(folder, tmp_path)
         file.unlink()
 
     assert "countermand log accept" in run_command(folder, "restore", backup, exit_code=1)
-    run_command(folder, "log", "checkpoint", exit_code=1)
+    assert "is missing" in run_command(folder, "log", "checkpoint", exit_code=1)
     run_command(folder, "log", "accept", "--why", " ", "--yes", exit_code=2)
     run_command(folder, "log", "accept", "--why", "The disk failed", "--yes")
 
     run_command(folder, "log", "verify")
-    run_command(folder, "log", "verify", "--since", kept, exit_code=1)
+    assert "the checkpoint of" in run_command(folder, "log", "verify", "--since", kept, exit_code=1)
     key = run_command(folder, "key", "show").strip()
-    verify_evidence(evidence_of(folder), key, "--since", earlier, exit_code=1)
+    refusal = verify_evidence(evidence_of(folder), key, "--since", earlier, exit_code=1)
+    assert "the checkpoint of" in refusal
 
 
 def test_a_copy_continues_the_proof_and_does_not_launder_a_cut(folder, tmp_path):

@@ -42,7 +42,7 @@ def named_in(printed):
     return int(first), int(last or first)
 
 
-def test_in_the_store(world, assistant):
+def test_verify_blames_the_tampered_events_and_nothing_is_signed_over_them(world, assistant):
     before = json.loads(world.command("log", "checkpoint"))["checkpoint"]["events"]
     assistant.create("deal", name="Pilot")
     assistant.create("account", name="Alder")
@@ -58,7 +58,7 @@ def test_in_the_store(world, assistant):
         is_shorter = len(forged) < len(rows)
         blamed = (len(forged) + 1,) * 2 if is_shorter else (before + 1, len(rows))
         assert named_in(world.command("log", "verify", exit_code=1)) == blamed, tamper
-        world.command("log", "checkpoint", exit_code=1)
+        assert re.search(r"Events? \d", world.command("log", "checkpoint", exit_code=1)), tamper
 
     run_sql(world, "DELETE FROM log_checkpoints")
     for tamper in (cut, edited):
@@ -73,7 +73,9 @@ def test_in_the_store(world, assistant):
     assert "is false" in world.command("log", "verify", exit_code=1)
 
 
-def test_in_evidence(world, assistant, tmp_path, monkeypatch):
+def test_evidence_shows_tampering_by_anyone_even_the_keys_holder(
+    world, assistant, tmp_path, monkeypatch
+):
     monkeypatch.setattr(exporting, "EVENTS_AT_ONCE", 3)
     monkeypatch.setattr(exporting, "POSITIONS_AT_ONCE", 7)
     assistant.create("deal", name="Pilot")

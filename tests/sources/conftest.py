@@ -3,7 +3,15 @@ from datetime import UTC, datetime
 import pytest
 
 from countermand.adapters import internet
+from countermand.application.sources import schedule
 from tests.sources.services import Outside
+
+
+@pytest.fixture
+def world(monkeypatch, make_world):
+    """Its schedule reads only when told to. A server begins its first wait as it starts."""
+    monkeypatch.setattr(schedule, "POLL_SECONDS", 10**6)
+    return make_world()
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,10 @@
 from countermand.adapters.bootstrap import operator
 from countermand.application.sources.connecting import connect_source
 from countermand.domain.sources.setups import SETUPS
+from tests.gps.helpers import apply
 from tests.sources.services import API, PROPERTY, SECRET, key_file
+
+REPORT = "get_website_report"
 
 
 def connect(world, service, workspace=None, **given):
@@ -19,8 +22,7 @@ def march(world, day):
 
 
 def sync(gps, objective="Revenue", **fields):
-    preview = gps.call("preview_objective_sync", objective=objective, **fields)
-    return gps.call("set_objective_sync", preview_token=preview["preview_token"])
+    return apply(gps, "preview_objective_sync", objective=objective, **fields)
 
 
 def revenue(gps):

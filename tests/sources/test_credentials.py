@@ -8,14 +8,13 @@ from countermand.application.sources.connecting import connect_source
 from countermand.domain.events import Actor
 from countermand.domain.refusals import Refusal
 from countermand.domain.sources.setups import Ga4Setup
-from tests.sources.helpers import connect
+from tests.sources.helpers import REPORT, connect
 from tests.sources.services import API, PROPERTY, ROBOT, SECRET, key_file
 from tests.support.internet import Answer
 from tests.support.oauth import signed_in
 from tests.support.postgres import shared_server
 from tests.support.world import run_command
 
-REPORT = "get_website_report"
 URL = f"https://{API}/invoices?key=key-in-the-address"
 SECRETS = [json.loads(key_file())["private_key"].split("\n")[3], SECRET[7:], "key-in-the", "ya29."]
 
@@ -101,7 +100,7 @@ def test_commands_connect_and_a_copy_takes_credentials_but_a_backup_does_not(
 
         world.command("backup", tmp_path / "backup")
         world.folder, world.database_url = tmp_path / "restored", None
-        (world.folder).mkdir()
+        world.folder.mkdir()
         (world.folder / "secret-keys").write_bytes((original / "secret-keys").read_bytes())
         world.command("restore", tmp_path / "backup")
         world.restart()

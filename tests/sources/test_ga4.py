@@ -7,12 +7,10 @@ from mcp.client.oauth import BearerAuth
 
 from countermand.adapters.sources import ga4
 from countermand.domain.refusals import Refusal
-from tests.sources.helpers import connect, march, revenue, sync
+from tests.sources.helpers import REPORT, connect, march, revenue, sync
 from tests.sources.services import OTHER, QUOTA_SPENT, failure, key_file
 from tests.support.assistant import text
 from tests.support.internet import Answer
-
-REPORT = "get_website_report"
 
 
 @pytest.fixture

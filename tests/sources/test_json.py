@@ -88,16 +88,17 @@ def test_the_secret_goes_to_no_other_origin_and_every_hop_is_guarded(world, gps,
     assert (read(gps)["value"], outside.requests[-1].headers["Authorization"]) == (2, None)
 
     # The guard of these tests lets through one address, and this server has a second.
-    refusals = []
-    for url in (f"https://[::ffff:127.0.0.1]:{outside.server_port}/", f"http://{API}/last"):
+    for url, why in [
+        (f"https://[::ffff:127.0.0.1]:{outside.server_port}/", "no public address"),
+        (f"http://{API}/last", "not a plain https"),
+    ]:
         for outside.pages["/invoices"] in (
             moved_to(url),
             Answer([1], headers={"Link": f'<{url}>; rel="next"'}),
         ):
             before = outside.connections
-            refusals.append(problem(gps))
+            assert why in problem(gps)
             assert outside.connections == before + 1
-    assert ["public address" in refusal for refusal in refusals] == [True, True, False, False]
 
 
 def test_a_name_that_resolves_to_a_private_address_is_never_connected_to(
@@ -155,10 +156,13 @@ def test_a_bad_setup_or_answer_is_refused_with_its_cause(world, gps, outside, mo
 
     answered = threading.Event()
     outside.pages["/invoices"] = lambda request: answered.wait() and Answer()
-    monkeypatch.setattr(json_pages, "TIMEOUT_SECONDS", 0.05)
-    assert "within 0.05 seconds" in problem(gps)
-    monkeypatch.setattr(clients, "DEADLINE_SECONDS", 0.01)
-    assert "more than 0.01 seconds" in problem(gps)
+    for module, limit, why in [
+        (json_pages, "TIMEOUT_SECONDS", "within 0.05 seconds"),
+        (clients, "DEADLINE_SECONDS", "more than 0.05 seconds"),
+    ]:
+        with monkeypatch.context() as patch:  # One at a time, or they would race.
+            patch.setattr(module, limit, 0.05)
+            assert why in problem(gps)
     answered.set()
 
 

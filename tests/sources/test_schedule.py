@@ -10,11 +10,6 @@ from tests.support.internet import Answer
 from tests.support.process import wait_until
 
 
-@pytest.fixture(autouse=True)
-def _only_when_told(monkeypatch):
-    monkeypatch.setattr(schedule, "POLL_SECONDS", 10**6)
-
-
 @pytest.fixture
 def synced(world, gps, outside):
     outside.pages["/invoices"] = Answer({"total": 10})
