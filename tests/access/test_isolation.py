@@ -7,6 +7,7 @@ import pytest
 
 from countermand.application.connector import ToolKind
 from countermand.application.schemas import input_schema
+from tests.support.assistant import code_of
 from tests.support.examples import (
     CONNECTORS,
     SEEDS,
@@ -68,11 +69,9 @@ def variations(connector, name, schema, arguments, foreign):
             yield field, varied
 
 
-def code_of(answer):
-    refusal = (
-        answer["items"][0].get("error", {}) if "items" in answer else answer.get("error", answer)
-    )
-    return refusal.get("code")
+def code_in(answer):
+    """A batch refuses item by item."""
+    return code_of(answer["items"][0] if "items" in answer else answer)
 
 
 @pytest.mark.parametrize(("name", "at_least"), [("signal", 40), ("gps", 60)])
@@ -86,10 +85,10 @@ def test_another_workspaces_id_reads_as_not_found_in_every_input(world, name, at
     for target, schema, arguments, send in calls_of(connector, own):
         for field, varied in variations(connector, target, schema, arguments, foreign):
             tool, given = send(varied)
-            assert code_of(assistant.attempt(tool, **given)) == "not_found", (target, field)
+            assert code_in(assistant.attempt(tool, **given)) == "not_found", (target, field)
             tried += 1
         for field in schema["properties"].keys() & WORKSPACE_INPUTS:
-            code = code_of(assistant.attempt(target, **arguments, **{field: other.id}))
+            code = code_in(assistant.attempt(target, **arguments, **{field: other.id}))
             assert code == ("workspace_not_found" if name == "signal" else "not_found"), target
 
     assert tried >= at_least
@@ -108,7 +107,7 @@ def test_a_view_only_token_reads_only_its_own_workspace_and_changes_nothing(worl
         tool, given = send(arguments)
         answer = viewer.attempt(tool, **given)
         reads = connector.tool_named[tool].kind is ToolKind.READ and tool != "list_change_actions"
-        assert code_of(answer) == (UNCONNECTED.get(tool) if reads else "insufficient_scope"), target
+        assert code_in(answer) == (UNCONNECTED.get(tool) if reads else "insufficient_scope"), target
         assert not any(id_ in json.dumps(answer) for id_ in foreign.values()), target
 
     assert world.log_length() == length

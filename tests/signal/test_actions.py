@@ -72,7 +72,7 @@ def test_an_action_on_several_kinds_keeps_to_the_areas_that_were_granted(world, 
             },
         ),
     ]:
-        refused(narrow, code, action, **fields)
+        narrow.refused_preview(code, action, **fields)
     narrow.undo(narrow.change("define_custom_field", **A_DEALS_FIELD | {"applies_to": "contact"}))
 
 
