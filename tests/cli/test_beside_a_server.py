@@ -1,4 +1,4 @@
-"""Each command runs as a process of its own, while a real server is kept busy on the same store."""
+"""Commands run as processes of their own, while a real server is kept busy on the same store."""
 
 import csv
 import io
@@ -36,7 +36,7 @@ def test_a_token_works_at_once_is_refused_once_revoked_and_is_never_stored(busy)
 
     busy.command("token", "revoke", token)
 
-    assert assistant.request("tools/list").status_code == 401
+    assert not assistant.is_connected()
     # A checkpoint's draft may be renamed at any moment.
     files = (f for f in busy.folder.iterdir() if f != busy.file and f.suffix != ".partial")
     stored = b"".join(file.read_bytes() for file in files)
@@ -59,13 +59,16 @@ def test_a_change_and_its_undo_are_seen_by_the_next_call(busy):
     assert assistant.fetch(deal)["amount"] == "1.00"
 
 
-def test_the_activity_has_a_change_in_every_format(busy):
-    receipt = busy.assistant().change("create_contact", name='Ada "Quoted", Example')
+def test_the_activity_has_a_change_in_every_format(served):
+    receipt = served.assistant().change("create_contact", name='Ada "Quoted", Example')
     change = receipt["change_id"]
 
-    lines = map(json.loads, busy.command("activity", "--format", "jsonl").splitlines())
-    rows = csv.DictReader(io.StringIO(busy.command("activity", "--format", "csv")))
-    table = busy.command("activity", "--last", 100_000).splitlines()
+    with Load(served).running(2) as load:
+        load.wait_for_more(2)
+        lines = map(json.loads, served.command("activity", "--format", "jsonl").splitlines())
+    # The formats share one way of reading, and every second of load lengthens the log.
+    rows = csv.DictReader(io.StringIO(run_command(served.folder, "activity", "--format", "csv")))
+    table = run_command(served.folder, "activity", "--last", 100_000).splitlines()
 
     for entries, card in ((lines, lambda card: card), (rows, json.loads)):
         assert [

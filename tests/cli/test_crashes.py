@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from tests.store.notes import sql
+from tests.support.assistant import text
 from tests.support.process import Demo, Load, portless
 from tests.support.world import run_command
 
@@ -17,12 +18,8 @@ DRAFTS = shutil.ignore_patterns("*.partial")
 
 
 def account_names(assistant):
-    names, cursor = Counter(), None
-    while True:
-        page = assistant.call("list_records", kind="account", limit=100, cursor=cursor)
-        names.update(record["name"]["untrusted"] for record in page["records"])
-        if not (cursor := page["next_cursor"]):
-            return names
+    pages = assistant.pages("list_records", "records", kind="account", limit=100)
+    return Counter(text(record["name"]) for page in pages for record in page)
 
 
 def test_after_kill_9_under_load_every_acknowledged_change_is_there_once(demo):

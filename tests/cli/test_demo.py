@@ -22,7 +22,7 @@ def test_the_secrets_are_private_and_written_before_it_listens(demo):
     assert stat.S_IMODE(demo.folder.stat().st_mode) == 0o700
     reader = demo.assistant(demo.secrets["signal"]["read_token"])
     assert reader.call("list_deals")["total_matching"] > 0
-    reader.refused("insufficient_scope", "preview_change", action="create_deal", fields={})
+    reader.refused_preview("insufficient_scope", "create_deal")
 
 
 def test_a_restart_keeps_the_data_and_the_secrets_that_are_still_good(demo):

@@ -67,9 +67,9 @@ def test_two_releases_see_each_others_writes_and_revocations(served, quickly, da
                 assert reader.fetch(account)["id"] == account
         for revoking, other in ((new, served), (old, newer)):
             token = quickly("token", "issue").split()[0]
-            assert other.assistant(token).request("tools/list").status_code == 200
+            assert other.assistant(token).is_connected()
             revoking.http.post(revoking.url.replace("/mcp", "/oauth/revoke"), data={"token": token})
-            assert other.assistant(token).request("tools/list").status_code == 401
+            assert not other.assistant(token).is_connected()
     finally:
         newer.kill()
 

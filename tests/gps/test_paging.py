@@ -19,25 +19,23 @@ def test_a_page_says_how_much_there_is_and_how_to_see_the_rest(gps):
             for page in (first, last, whole)
         ] == [(25, 26, True, True), (1, 26, True, True), (26, 26, False, False)], tool
         assert (last["next_cursor"], first[key] + last[key]) == (None, whole[key])
+        for limit in (0, 101):
+            gps.refused("invalid_input", tool, limit=limit, **filters)
 
 
 def test_a_cursor_is_bound_to_its_tool_organization_and_filters(gps, other):
     for title in "ab":
         gps.call("create_objective", title=title, target=1)
-    cursor = gps.call("list_objectives", status="on_track", limit=1)["next_cursor"]
+    cursor = gps.call("list_objectives", limit=1)["next_cursor"]
 
-    assert len(gps.call("list_objectives", status="on_track", cursor=cursor)["objectives"]) == 1
-    gps.refused("invalid_input", "list_objectives", cursor=cursor)
-    gps.refused(
-        "invalid_input",
-        "list_objectives",
-        cursor=cursor,
-        status="on_track",
-        organization_id=other.id,
-    )
-    gps.refused("invalid_input", "list_goals", cursor=cursor)
-    for limit in (0, 101):
-        gps.refused("invalid_input", "list_goals", limit=limit)
+    assert len(gps.call("list_objectives", cursor=cursor)["objectives"]) == 1
+    for tool, differing in [
+        ("list_goals", {}),
+        ("list_objectives", {"organization_id": other.id}),
+        ("list_objectives", {"status": "on_track"}),
+    ]:
+        refusal = gps.refused("invalid_input", tool, cursor=cursor, **differing)
+        assert list(refusal["fields"]) == ["cursor"]
 
 
 def test_a_read_is_refused_for_size_and_a_write_never_is(gps):

@@ -70,7 +70,7 @@ def test_an_undo_may_not_leave_fields_that_contradict_each_other(gps, revenue):
     raised = gps.call("update_objective", objective=revenue, target=5000)
     gps.call("update_objective", objective=revenue, start=2000)
 
-    gps.refused("conflict", "undo_change", change_id=raised["change_id"])
+    gps.refused_undo("conflict", raised)
 
 
 def test_the_value_follows_the_start_only_until_it_has_moved(gps, revenue):

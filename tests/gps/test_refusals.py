@@ -4,6 +4,7 @@ import pytest
 
 from countermand.domain.refusals import unavailable
 from tests.gps.helpers import token_for, total
+from tests.support.assistant import code_of
 from tests.support.oauth import signed_in
 
 
@@ -62,7 +63,7 @@ def test_a_runaway_is_paused_on_one_call_and_forbidden_until_it_is_resumed(make_
     world = make_world(limit_scale=1)
     gps = world.connect(connector="gps")
 
-    codes = [gps.attempt("list_goals").get("error", {}).get("code") for _ in range(361)]
+    codes = [code_of(gps.attempt("list_goals")) for _ in range(361)]
 
     assert codes == [None] * 120 + ["rate_limited"] * 240 + ["connection_paused"]
     refused = gps.request("tools/list")
@@ -83,7 +84,7 @@ def test_a_refusal_repeats_a_wrong_input_as_given_and_advises_only_what_gps_can_
         assert refusal["message"].startswith(f"{name}: not a field")
 
     first, _ = (gps.call("update_objective", objective=revenue, target=n) for n in (1, 2))
-    hint = gps.refused("conflict", "undo_change", change_id=first["change_id"])["hint"]
+    hint = gps.refused_undo("conflict", first)["hint"]
     assert hint.endswith("or make a new change.")
 
 
@@ -110,6 +111,12 @@ def test_a_disabled_module_is_out_of_every_read_and_undo(world, gps, module):
     change = gps.call(applying, **fields)["change_id"]
     (found,) = gps.call("search", query="secret")["results"]
 
+    def histories_that_show_it():
+        shown = gps.call("list_changes", response_format="detailed"), gps.call("fetch", id=change)
+        return sum("Secret" in str(answer) for answer in shown)
+
+    assert histories_that_show_it() == 2
+
     world.configure(modules={f"gps.{module}": False})
 
     assert applying not in gps.tools()
@@ -118,5 +125,4 @@ def test_a_disabled_module_is_out_of_every_read_and_undo(world, gps, module):
     gps.refused("module_disabled", "fetch", id=found["id"])
     gps.refused("module_disabled", applying, **fields)
     gps.refused("module_disabled", "undo_change", change_id=change)
-    assert "Secret" not in str(gps.call("list_changes", response_format="detailed"))
-    assert "Secret" not in str(gps.call("fetch", id=change))
+    assert histories_that_show_it() == 0

@@ -177,7 +177,7 @@ def test_a_setting_and_the_additions_around_it_are_undone_in_a_true_order(world,
     gps.call("update_objective", objective=revenue, unit="EUR")
 
     for blocked in (before, setting):
-        refusal = gps.refused("conflict", "undo_change", change_id=blocked["change_id"])
+        refusal = gps.refused_undo("conflict", blocked)
         assert (
             "(current_value) by Blake" in refusal["detail"],
             after["change_id"] in refusal["hint"],
@@ -196,7 +196,7 @@ def test_undoing_a_subtraction_cannot_take_the_value_past_the_ceiling(gps, reven
         for index, add in enumerate([9e11, -9e11, 9e11])
     )
 
-    refusal = gps.refused("conflict", "undo_change", change_id=subtraction["change_id"])
+    refusal = gps.refused_undo("conflict", subtraction)
 
     assert last["change_id"] in refusal["hint"]
     assert value_of(gps, revenue) == 9e11

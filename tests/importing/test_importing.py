@@ -165,7 +165,7 @@ def test_a_row_that_cannot_be_taken_at_its_word_is_refused(refused, kind, conten
 
 @pytest.mark.only_on("sqlite")
 def test_assistants_are_not_offered_the_commands_own_action(assistant):
-    assistant.refused("invalid_input", "preview_change", action="import_deals", fields={})
+    assistant.refused_preview("invalid_input", "import_deals")
 
 
 @pytest.mark.parametrize("content", ["id,amount\n1,5\n1,6\n", "id,amount\n1,¥5\n", ""])

@@ -53,7 +53,7 @@ def test_a_reset_works_once_and_ends_sessions_connections_and_other_links(world,
 
     assert choose(same_form, "yet another password").status == 404
     assert stranger(world).open(second).status == 404
-    assert assistant.request("tools/list").status_code == 401
+    assert not assistant.is_connected()
     assert elsewhere.open("/settings/apps").response.url.path == "/sign-in"
     assert browser.sign_in(password=PASSWORD).status == 400
     assert browser.sign_in(password=NEW).response.url.path == "/settings/apps"

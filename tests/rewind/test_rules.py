@@ -30,7 +30,7 @@ def status(assistant, receipt):
 
 
 def refused_rewind(assistant, code, **fields):
-    return assistant.refused(code, "preview_change", action="rewind_changes", fields=fields)
+    return assistant.refused_preview(code, "rewind_changes", **fields)
 
 
 @pytest.mark.only_on("sqlite")
@@ -65,19 +65,19 @@ def test_a_change_is_divided_where_that_is_safe_and_the_rest_can_follow(world, a
     assert [(d["amount"], "product" in d) for d in now] == [("3.00", False), ("1.00", False)]
     statuses = [status(assistant, made) for made in (note, bulk, merge)]
     assert statuses == ["rewound", "partly_rewound", "applied"]
-    refusal = assistant.refused("change_refused", "undo_change", change_id=note["change_id"])
+    refusal = assistant.refused_undo("change_refused", note)
     assert first["change_id"] in refusal["message"]
 
     morgan.undo(edit)
     second = assistant.change("rewind_changes")
     assert (assistant.fetch(deals[0])["amount"], status(assistant, bulk)) == ("1.00", "rewound")
-    refusal = assistant.refused("change_refused", "undo_change", change_id=first["change_id"])
+    refusal = assistant.refused_undo("change_refused", first)
     assert refusal["hint"] == f"Undo {second['change_id']} first."
     assistant.undo(second)
     assert status(assistant, bulk) == "partly_rewound"
 
     later = morgan.change("update_deal", deal=deals[1], product="Drill")
-    refusal = assistant.refused("change_refused", "undo_change", change_id=first["change_id"])
+    refusal = assistant.refused_undo("change_refused", first)
     assert later["change_id"] in refusal["hint"]
     morgan.undo(later)
     assert assistant.undo(first) == assistant.undo(first)

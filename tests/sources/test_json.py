@@ -198,10 +198,8 @@ def test_spark_asks_the_list_once_and_ranks_it_with_the_directory(
     (entry,) = assistant.call("get_timeline", id=change["results"][0]["id"])["entries"]
     assert entry["action"] == "run_prospect_spark"
     assert "list that match: 4. Known already: 2" in text(preview["card"]["notes"][1])
-    assistant.refused("unavailable", "preview_change", action="run_prospect_spark", fields={})
-    assistant.refused(
-        "invalid_input", "preview_change", action="run_prospect_spark", fields={"finds": []}
-    )
+    assistant.refused_preview("unavailable", "run_prospect_spark")
+    assistant.refused_preview("invalid_input", "run_prospect_spark", finds=[])
 
     outside.pages["/companies"] = Answer({"hits": listed})
     monkeypatch.setattr(json_values, "MAX_COMPANIES", 2)
