@@ -29,13 +29,13 @@ def test_a_cursor_is_bound_to_its_tool_organization_and_filters(gps, other):
     cursor = gps.call("list_objectives", limit=1)["next_cursor"]
 
     assert len(gps.call("list_objectives", cursor=cursor)["objectives"]) == 1
-    for tool, differing in [
-        ("list_goals", {}),
-        ("list_objectives", {"organization_id": other.id}),
-        ("list_objectives", {"status": "on_track"}),
-    ]:
-        refusal = gps.refused("invalid_input", tool, cursor=cursor, **differing)
+    for differing in ({"organization_id": other.id}, {"status": "on_track"}):
+        refusal = gps.refused("invalid_input", "list_objectives", cursor=cursor, **differing)
         assert list(refusal["fields"]) == ["cursor"]
+
+    # Neither has filters, so nothing but the tool tells these apart.
+    cursor = gps.call("list_strategy_templates", limit=1)["next_cursor"]
+    gps.refused("invalid_input", "list_people", cursor=cursor)
 
 
 def test_a_read_is_refused_for_size_and_a_write_never_is(gps):

@@ -10,6 +10,13 @@ from countermand.application.mail import sending
 from tests.support.smtp import drain, unsent
 
 
+@pytest.fixture
+def world(monkeypatch, mailbox, make_world):
+    """Its server sends only when told to, or it could empty the outbox before a test's senders."""
+    monkeypatch.setattr(sending, "POLL_SECONDS", 3600)
+    return make_world(smtp=mailbox.settings)
+
+
 def assign(assistant, title="Call Acme"):
     return assistant.call("create_action", title=title, owner="Dana")
 
@@ -25,7 +32,9 @@ def test_two_nodes_a_rebuild_and_a_restart_send_each_email_once(world, mailbox):
         await asyncio.gather(*(sender.send_due() for sender in senders))
 
     with open_system(world.system.settings, clock=world.clock) as other:
-        world.run(race(world.server.sender, replace(world.server.sender, engine=other.engine)))
+        second = replace(world.server.sender, engine=other.engine)
+        assert len(unsent(world)) == 4
+        world.run(race(world.server.sender, second))
     assert sorted(m.text.split("“")[1][:8] for m in mailbox.take(world)) == titles
 
     world.command("projections", "rebuild")
@@ -35,9 +44,7 @@ def test_two_nodes_a_rebuild_and_a_restart_send_each_email_once(world, mailbox):
     assert unsent(world) == []
 
 
-def test_an_attempt_that_a_node_died_in_is_left_to_the_operator(mailbox, make_world, monkeypatch):
-    monkeypatch.setattr(sending, "POLL_SECONDS", 3600)
-    world = make_world(smtp=mailbox.settings)
+def test_an_attempt_that_a_node_died_in_is_left_to_the_operator(world, mailbox, monkeypatch):
     world.new_member("Dana")
     assign(world.connect(connector="gps"))
 
