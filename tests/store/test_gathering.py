@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from psycopg.errors import UndefinedColumn
 
+from countermand.adapters.store import reading
 from countermand.adapters.store.postgres import gathering
 from countermand.application.changes.queries import Selection
 from countermand.domain.changes.conditions import Condition
@@ -70,6 +71,30 @@ def test_a_read_that_fails_or_needs_more_does_not_disturb_the_others(store, data
 
     assert isinstance(answers.pop(1), KeyError)
     assert answers == [expected[0], expected[2], 9, 1]
+
+
+def test_a_lost_connection_and_a_caller_that_gives_up_cost_the_others_nothing(
+    database_url, tmp_path, run, monkeypatch
+):
+    monkeypatch.setattr(reading, "MAX_WAITING", 3)  # So the next round needs every place back.
+
+    async def one_gives_up(store):
+        def giving_up(view):
+            loop.call_soon_threadsafe(impatient.cancel)
+            return follow("a0")(view)
+
+        loop, impatient = asyncio.get_running_loop(), asyncio.create_task(store.read(giving_up))
+        await asyncio.wait([impatient])
+
+    with closing(Relay(database_url)) as relay, closing(NoteStore(tmp_path, relay.url)) as store:
+        expected = fill(store, run, 3)
+        for _ in range(2):
+            run(one_gives_up(store))
+            run(store.read(follow("a0")))
+            relay.cut(request=b'"b1"')
+
+            assert run(together(store, [follow(f"a{n}") for n in range(3)])) == expected
+            assert relay.has_cut
 
 
 @pytest.mark.parametrize("most", [2, gathering.MAX_KEYS])

@@ -8,7 +8,7 @@ goes to a worker, where it holds nobody up.
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any, NoReturn, TypeVar, cast
 
 from countermand.adapters.store.postgres.database import Snapshot
@@ -107,10 +107,10 @@ class _Streams(_OnlyLookUps):
 
 
 class _Records(_OnlyLookUps):
-    def __init__(self, view: View, look_ups: _LookUps) -> None:
-        self._view = view
+    def __init__(self, tables: RecordTables, look_ups: _LookUps) -> None:
+        self._tables = tables
         self._look_ups = look_ups
-        self._fetch_in = cache(lambda workspace: partial(view.records.get, workspace))
+        self._fetch_in = cache(lambda workspace: partial(tables.get, workspace))
         self._ids: dict[Hashable, list[str]] = {}
 
     def get(self, workspace: str, ids: Collection[str]) -> Mapping[str, Record]:
@@ -124,7 +124,7 @@ class _Records(_OnlyLookUps):
         if asked not in self._ids:
             if len(self._ids) >= MAX_QUERIES:
                 raise OutOfTime
-            self._ids[asked] = cast(RecordTables, self._view.records).ids(selection, MAX_KEYS + 1)
+            self._ids[asked] = self._tables.ids(selection, MAX_KEYS + 1)
         if len(self._ids[asked]) > MAX_KEYS:
             raise OutOfTime
         return [*self._ids[asked]]
@@ -141,20 +141,23 @@ def _is_one_range(selection: Selection) -> bool:
 
 
 class _Access(_OnlyLookUps):
-    def __init__(self, view: View) -> None:
-        self._view = view
-
-    @property
-    def revision(self) -> object:
-        return self._view.access.revision
+    def __init__(self, revision: object) -> None:
+        self.revision = revision
 
 
 class _Gathered(_OnlyLookUps):
     def __init__(self, view: View, look_ups: _LookUps) -> None:
         self.log = _Streams(cast(PostgresLog, view.log), look_ups)
-        self.records = _Records(view, look_ups)
-        self.access = _Access(view)
         self._view = view
+        self._look_ups = look_ups
+
+    @cached_property
+    def records(self) -> _Records:
+        return _Records(cast(RecordTables, self._view.records), self._look_ups)
+
+    @cached_property
+    def access(self) -> _Access:
+        return _Access(self._view.access.revision)
 
     @property
     def position(self) -> int:
