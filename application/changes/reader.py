@@ -15,7 +15,7 @@ from countermand.application.engine import Transaction
 from countermand.domain.changes.change import key_stream
 from countermand.domain.changes.conditions import Condition, Grouping, Tally
 from countermand.domain.changes.fields import Reference, References
-from countermand.domain.changes.kinds import ARCHIVED, Kind
+from countermand.domain.changes.kinds import ARCHIVED, CUSTOM_PREFIX, Kind
 from countermand.domain.changes.records import (
     Record,
     RecordCreated,
@@ -109,6 +109,10 @@ class Reader:
     def matching(
         self, kind: Kind, conditions: Sequence[Condition], *, archived: bool = False
     ) -> list[Record]:
+        for condition in conditions:
+            # Giving a custom field a type relies on having seen every value that it has.
+            if condition.test == "not_empty" and condition.field.startswith(CUSTOM_PREFIX):
+                self._watch(kind, {condition.field}, lambda record: True)
         ids = self._transaction.view.records.ids(
             self._lens.select(kind, *conditions, archived=archived)
         )
@@ -197,6 +201,11 @@ class Reader:
             value = record.get(field)
             return value is not None and matches(value) and kind.is_owned(record, owner)
 
+        self._watch(kind, deciding, is_match)
+        ids = self._transaction.view.records.ids(Selection(self.workspace, kind, narrowing))
+        return list(filter(is_match, self.load(ids).values()))
+
+    def _watch(self, kind: Kind, deciding: set[str], is_match: Callable[[Record], bool]) -> None:
         def comes_to_match(event: Event) -> bool:
             return (
                 isinstance(event, RecordCreated | RecordEdited)
@@ -206,8 +215,6 @@ class Reader:
             )
 
         self._transaction.watch(comes_to_match)
-        ids = self._transaction.view.records.ids(Selection(self.workspace, kind, narrowing))
-        return list(filter(is_match, self.load(ids).values()))
 
     def _is_ours(self, write: Write, kind: Kind) -> bool:
         return write.record.workspace == self.workspace and write.record.kind == kind.name

@@ -1,5 +1,7 @@
 """Filters and sorting on any field, typed custom fields, and totals by group."""
 
+import asyncio
+
 import pytest
 
 from tests.support.assistant import text
@@ -106,6 +108,23 @@ def test_any_field_can_be_sorted_by(world, assistant, deals):
 class TestTypedCustomFields:
     def custom(self, assistant, deal):
         return {text(f["name"]): text(f["value"]) for f in assistant.fetch(deal)["custom_fields"]}
+
+    def test_a_value_that_commits_just_before_the_type_makes_it_stale(
+        self, world, assistant, monkeypatch
+    ):
+        typing = assistant.preview(
+            "define_custom_field", applies_to="deal", name="Seats", type="number"
+        )
+        append, other = world.engine.store.append, world.connect()
+
+        async def overtaken(decided):
+            monkeypatch.undo()
+            await asyncio.to_thread(other.create, "deal", name="a", custom_fields={"Seats": "lots"})
+            await append(decided)
+
+        monkeypatch.setattr(world.engine.store, "append", overtaken)
+
+        assistant.refused("stale_preview", "apply_change", token=typing["token"])
 
     def test_values_must_fit_and_are_stored_in_one_form(self, assistant):
         for name, type_ in {"seats": "number", "renews": "date", "signed": "checkbox"}.items():
