@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from countermand.adapters.bootstrap import System, open_system, operator
+from countermand.adapters.bootstrap import System, backend_of, open_system, operator
 from countermand.adapters.cli.common import (
     data_option,
     errors_as_messages,
@@ -52,6 +52,7 @@ def restore(system: System, file: Path) -> None:
     log, calls = system.store.log, system.store.calls.tables
     with open_backup(file) as (end, checkpoint, rows), progress_bars() as progress:
         if copying.end_of(log) == end:
+            _check_not_served(system)
             click.echo("The store already holds exactly these events, so none is written.")
         else:
             copying.load(log, rows, end, checkpoint, progress)
@@ -101,6 +102,14 @@ def copy(data: Path | None) -> None:
                     f"The source is still being written, and has {counted(newer, 'newer event')}."
                     " Stop its servers and run this again before serving from the copy."
                 )
+
+
+def _check_not_served(system: System) -> None:
+    """It is then the store that was backed up, and no restore that was cut short."""
+    backend = backend_of(system.settings)
+    with backend.serving(alone=True) as is_free:
+        if not is_free:
+            raise click.ClickException(f"A server is running on {backend.place}. See --data.")
 
 
 def _build_read_models(system: System) -> None:

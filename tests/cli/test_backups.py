@@ -101,6 +101,9 @@ def test_a_restore_that_fails_or_is_killed_leaves_no_event(tmp_path, database_ur
 
     assert rows_of(folder, database_url) == rows_of(backup.parent)
     run_command(folder, "projections", "verify", database_url=database_url)
+    with backend_of(Settings(data=folder, database_url=database_url)).serving(alone=False):
+        said = run_command(folder, "restore", backup, database_url=database_url, exit_code=1)
+    assert "A server is running" in said
 
 
 def test_neither_a_store_with_events_nor_a_file_is_overwritten(world, database_url, backup):
