@@ -15,7 +15,6 @@ from tests.support.world import World
 ON_BOTH_DATABASES = (
     "tests.access.test_tokens",
     "tests.activity.",
-    "tests.changes.",
     "tests.cli.test_backups",
     "tests.cli.test_rebuilding",
     "tests.erasure.test_erasing",

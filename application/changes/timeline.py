@@ -37,7 +37,9 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     """The note, activity or task, when the type is `linked`."""
 
 
-def timeline(call: Call, lens: Lens, record: Record, pager: Pager) -> Page[Entry]:
+def timeline(
+    call: Call, lens: Lens, record: Record, pager: Pager, *, detailed: bool = False
+) -> Page[Entry]:
     """A place holds the next version to show, and the id of the last linked record shown."""
     version = min(record.version, pager.after_number or 0) if pager.after else record.version
     last_linked = pager.after[1] if pager.after else ""
@@ -56,7 +58,7 @@ def timeline(call: Call, lens: Lens, record: Record, pager: Pager) -> Page[Entry
             version = item.version - 1
         found.append(((version, last_linked), item))
     page = pager.page(found)
-    return Page(_entries(call, lens, page.items), page.next_cursor)
+    return Page(_entries(call, lens, page.items, detailed=detailed), page.next_cursor)
 
 
 def latest_changes(call: Call, lens: Lens, record: Record, count: int) -> list[Entry]:
@@ -79,12 +81,14 @@ def _linked(call: Call, lens: Lens, record: Record, before: str, limit: int) -> 
                 yield from (found for _, found in page)
 
 
-def _entries(call: Call, lens: Lens, items: Sequence[Recorded | Record]) -> list[Entry]:
+def _entries(
+    call: Call, lens: Lens, items: Sequence[Recorded | Record], *, detailed: bool = False
+) -> list[Entry]:
     """They share their look-ups, which are mostly of the same few records and people."""
     writes = [item for item in items if isinstance(item, Recorded)]
     actions = _actions(lens, {w.event.change for w in writes if isinstance(w.event, Write)})
     names = {actor: fence(name_of(actor, lens.view)) for actor in {w.actor for w in writes}}
-    linked = show(call, lens, [item for item in items if isinstance(item, Record)], detailed=False)
+    linked = show(call, lens, [i for i in items if isinstance(i, Record)], detailed=detailed)
     shown, records = {each["id"]: each for each in linked}, reading(lens, call.engine.clock())
 
     def entry(item: Recorded | Record) -> Entry:

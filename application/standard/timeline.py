@@ -3,10 +3,9 @@
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 from pydantic import Field
 
-from countermand.application.changes.finding import record_of, show
+from countermand.application.changes.finding import record_of
 from countermand.application.changes.lens import Lens
 from countermand.application.changes.paging import Paged, Pager
 from countermand.application.changes.timeline import Entry, timeline
@@ -28,18 +27,11 @@ class Timeline(Struct, frozen=True):
 
 async def get_timeline(call: Call, inputs: GetTimeline) -> Timeline:
     def query(lens: Lens) -> Timeline:
-        page = timeline(call, lens, record_of(call, lens, inputs.id), Pager(lens.workspace, inputs))
-        detailed = inputs.response_format == "detailed"
-        entries = _in_detail(call, lens, page.items) if detailed else page.items
-        return Timeline(inputs.id, entries, page.next_cursor)
+        record, pager = record_of(call, lens, inputs.id), Pager(lens.workspace, inputs)
+        page = timeline(call, lens, record, pager, detailed=inputs.response_format == "detailed")
+        return Timeline(inputs.id, page.items, page.next_cursor)
 
     return await call.read(query)
-
-
-def _in_detail(call: Call, lens: Lens, entries: list[Entry]) -> list[Entry]:
-    linked = lens.visible([entry.record["id"] for entry in entries if entry.record])
-    shown = {one["id"]: one for one in show(call, lens, list(linked.values()), detailed=True)}
-    return [replace(e, record=shown[e.record["id"]]) if e.record else e for e in entries]
 
 
 TIMELINE: Tool[Any] = Tool(
