@@ -91,7 +91,7 @@ class Jobs:
 
     async def _advance(self, job: Job) -> None:
         try:
-            await self._engine.transact(job.actor, partial(self._step, job.change))
+            await self._engine.transact(job.actor, partial(self._step, job.change), is_long=True)
         except Exception as error:
             if isinstance(error, Refusal) and error.reason is Reason.UNAVAILABLE:
                 raise

@@ -129,3 +129,22 @@ def test_a_query_that_fails_does_not_fail_those_after_it(world):
 
     assert isinstance(failure, UndefinedColumn)
     assert others == [world.run(store.read(queries[1])), world.log_length()]
+
+
+def test_work_on_a_large_event_holds_up_no_other_read(store, run):
+    run(store.append_all(note("large", "x" * gathering.MAX_EVENT_BYTES), note("small", "small")))
+    begun, overtaken = threading.Event(), threading.Event()
+
+    def long_work(view):
+        view.log.history("large")
+        begun.set()
+        return overtaken.wait(30)
+
+    async def overtake():
+        working = asyncio.create_task(store.read(long_work))
+        await asyncio.to_thread(begun.wait)
+        await store.read(lambda view: view.log.history("small"))
+        overtaken.set()
+        return await working
+
+    assert run(overtake())

@@ -19,12 +19,13 @@ from countermand.application.ports import View
 from countermand.domain.changes.records import Record
 from countermand.domain.events import Recorded
 from countermand.projections.changes.record_queries import RecordTables
+from countermand.projections.sql import Row
 
 T = TypeVar("T")
 Key = TypeVar("Key", bound=Hashable)
 Fetch = Callable[[Collection[Key]], Mapping[Key, T]]
 MAX_KEYS = 200
-MAX_BYTES = 2_000_000
+MAX_EVENT_BYTES = 100_000
 MAX_FETCHES = 24
 MAX_QUERIES = 16
 
@@ -46,9 +47,12 @@ class GatheringReaders(Readers):
 
 
 class SharedSnapshot(Snapshot):
-    def announce_work(self, byte_count: int) -> None:
-        if byte_count > MAX_BYTES:
+    def rows(self, sql: str, parameters: Row = ()) -> list[Any]:
+        """A large event, such as an import's preview, means long work for whoever reads it."""
+        found = super().rows(sql, parameters)
+        if any(type(last) is bytes and len(last) > MAX_EVENT_BYTES for *_, last in found):
             raise OutOfTime
+        return found
 
 
 class _Unfetched(BaseException):
