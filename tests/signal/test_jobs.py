@@ -143,11 +143,11 @@ class TestALargeImport:
     ):
         rows = "".join(f"Deal {n},{'lots' if n == 1200 else ''}\n" for n in range(ROWS))
         receipt = self.start(world, "name,Seats\n" + rows)
-        gate[0]()
+        gate.wait()
         typed = assistant.change(
             "define_custom_field", applies_to="deal", name="Seats", type="number"
         )
-        gate[1]()
+        gate.open()
 
         change = assistant.finished(receipt)
 

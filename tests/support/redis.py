@@ -10,6 +10,10 @@ from tests.support.process import free_ports, is_listening, wait_until
 from tests.support.programs import missing
 
 
+def binary():
+    return shutil.which("redis-server") or missing("redis-server is not installed.")
+
+
 class RedisServer:
     def __init__(self, folder):
         self.password = secrets.token_hex(8)
@@ -26,9 +30,8 @@ class RedisServer:
             "save": "",
         }
         arguments = [word for name, value in options.items() for word in (f"--{name}", str(value))]
-        binary = shutil.which("redis-server") or missing("redis-server is not installed.")
         self.process = subprocess.Popen(
-            [binary, *arguments], cwd=self._folder, stdout=subprocess.DEVNULL
+            [binary(), *arguments], cwd=self._folder, stdout=subprocess.DEVNULL
         )
         wait_until(lambda: is_listening(self.url) or self.process.poll() is not None)
         assert self.process.poll() is None, "redis-server did not start."
