@@ -145,9 +145,15 @@ class RecordTables:
                 groups[key].append(Tally(count, totals, example))
         return {key: combined(tallies) for key, tallies in groups.items()}
 
-    def source(self, selection: Selection, hint: str = "") -> tuple[str, list[Any]]:
-        """The FROM and WHERE of a selection, and their parameters."""
+    def source(
+        self, selection: Selection, hint: str = "", *, by_id: bool = False
+    ) -> tuple[str, list[Any]]:
+        """The FROM and WHERE of a selection, and their parameters. `by_id` if ids will follow."""
         kind, like = selection.kind, self._tables.database.like
+        # An owner has ever more records, yet with no statistics SQLite may well start from them.
+        owner_is_last = not self._tables.database.plans_by_statistics and (
+            by_id or any(_narrows(kind, each) for each in selection.conditions)
+        )
         sql = f"FROM {self._name(kind.name)} AS found {hint} WHERE workspace=?"
         parameters: list[Key] = [selection.workspace]
         for condition in selection.conditions:
@@ -157,6 +163,8 @@ class RecordTables:
             column = self._column(kind, condition.field, condition.as_number)
             if condition.test == "in_currency":
                 column = f'"{currency_column(condition.field)}"'
+            elif owner_is_last and condition.field == kind.owner_field:
+                column = f"+{column}"
             test = (not keys and _WITHOUT_VALUES.get(condition.test)) or _TESTS[condition.test]
             sql += f" AND {test.format(column, marks(len(keys)), like=like)}"
             parameters += keys
@@ -228,6 +236,12 @@ def _get_statement(
         f" WHERE workspace=?1 AND id {among} ({','.join(numbers)})"
         for kind, numbers in by_kind.items()
     )
+
+
+def _narrows(kind: Kind, condition: Condition) -> bool:
+    is_one_value = condition.test == "any_of" and len(condition.values) == 1
+    is_owner = condition.field == kind.owner_field
+    return is_one_value and condition.field in kind.looked_up_by and not is_owner
 
 
 def _keys(kind: Kind, condition: Condition) -> list[Key]:

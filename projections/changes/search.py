@@ -100,7 +100,7 @@ class SearchTables:
         template = _RANKED_ONE_BY_ONE if self._tables.database.plans_by_statistics else _RANKED
         ranked = []
         for selection in within:
-            source, conditions = self._records.source(selection)
+            source, conditions = self._records.source(selection, by_id=True)
             ranked.append(template.format(rank=_RANK, source=source, hits=_HITS_OF_KIND))
             prefix = selection.kind.name
             parameters += [
