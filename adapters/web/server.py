@@ -26,6 +26,8 @@ from countermand.application.mail.sending import Sender
 from countermand.domain.refusals import Overloaded
 
 SHUTDOWN_GRACE_SECONDS = 10
+# Proxies commonly reuse an idle connection for 60 seconds, and a call sent as it closes is lost.
+KEEP_ALIVE_SECONDS = 75
 LAST_SIGNING_SECONDS = 2
 
 
@@ -66,6 +68,7 @@ class Server:
             server_header=False,
             proxy_headers=bool(settings.trusted_proxies),
             forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_lame_duck=settings.drain_seconds,
             timeout_graceful_shutdown=SHUTDOWN_GRACE_SECONDS,
         )
