@@ -1,6 +1,6 @@
 """The little SQL that projections need, in a form that is not tied to one database."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -41,6 +41,9 @@ class Database(Protocol):
         """SQL for one member of the JSON object in a column."""
 
     def table_names(self) -> set[str]: ...
+
+    def pause_with(self, pause: Callable[[], None] | None) -> None:
+        """It is called before each statement that this process must run itself."""
 
     def drop_some(self, table: str) -> bool:
         """One step of dropping a table, too short to hold up writers. True once it is gone."""

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,5 +23,25 @@ def lower_priority() -> None:
 
 @contextmanager
 def giving_way(runner: Runner) -> Iterator[Progress]:
-    with progress_bars() as draw:
-        yield paced(runner, draw)
+    if sys.platform != "win32":
+        runner.database.pause_with(_Yielding())
+    try:
+        with progress_bars() as draw:
+            yield paced(runner, draw)
+    finally:
+        runner.database.pause_with(None)
+
+
+class _Yielding:
+    """Even at a low priority, a process keeps its core for milliseconds while a server waits.
+
+    It holds the write lock meanwhile, so it works for at least as long as it last gave way.
+    """
+
+    def __init__(self) -> None:
+        self._due = 0.0
+
+    def __call__(self) -> None:
+        if (now := time.monotonic()) >= self._due:
+            os.sched_yield()
+            self._due = 2 * time.monotonic() - now

@@ -7,7 +7,7 @@ trips, a write transaction's changes travel with its next query or its commit, a
 import itertools
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from enum import IntEnum
 from functools import lru_cache
@@ -137,6 +137,9 @@ class Database:
         """Takes the lock for as long as the connection lasts, if it is free."""
         function = "pg_try_advisory_lock_shared" if shared else "pg_try_advisory_lock"
         return bool(self.rows(f"SELECT {function}({lock:d}, {_SCHEMA}::int)")[0][0])
+
+    def pause_with(self, pause: Callable[[], None] | None) -> None:
+        """The server runs the statements."""
 
     def drop_some(self, table: str) -> bool:
         """Outside the write lock, since it waits for whoever still reads the table."""

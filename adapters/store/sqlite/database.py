@@ -4,7 +4,7 @@ import logging
 import math
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self._path, self._name = path, path.name
+        self._pause: Callable[[], None] | None = None
         self._copier: JournalCopier | None = None
         self._connection = sqlite3.connect(
             path,
@@ -54,6 +55,8 @@ class Database:
         )
 
     def rows(self, sql: str, parameters: Row = ()) -> list[Any]:
+        if self._pause:
+            self._pause()
         try:
             return self._connection.execute(sql, parameters).fetchall()
         except sqlite3.DatabaseError as error:
@@ -85,6 +88,9 @@ class Database:
 
     def table_names(self) -> set[str]:
         return {name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type='table'")}
+
+    def pause_with(self, pause: Callable[[], None] | None) -> None:
+        self._pause = pause
 
     def drop_some(self, table: str) -> bool:
         """DROP TABLE visits every page under the write lock, so a large one is cut down first."""
