@@ -205,7 +205,6 @@ class Snapshot(Database):
     _STATEMENTS_KEPT = 128  # A page's links come in so many mixes that few statements recur.
     _STEPS_BETWEEN_CHECKS = 5_000
     _MAX_HURRIED_BYTES = 100_000
-    _HURRIED_CACHE_KILOBYTES = 16_000
 
     def __init__(self, path: Path, *, is_hurried: bool) -> None:
         super().__init__(path)
@@ -215,7 +214,6 @@ class Snapshot(Database):
         self._is_hurried = is_hurried
         if is_hurried:
             super().rows("PRAGMA busy_timeout=0")
-            super().rows(f"PRAGMA cache_size=-{self._HURRIED_CACHE_KILOBYTES}")
             self._connection.set_progress_handler(self._is_late, self._STEPS_BETWEEN_CHECKS)
 
     def rows(self, sql: str, parameters: Row = ()) -> list[Any]:

@@ -74,7 +74,7 @@ def open_calls(path: Path) -> Database:
     database.use_wal()
     database.execute("PRAGMA synchronous=FULL")
     database.execute("PRAGMA secure_delete=FAST")
-    database.execute("PRAGMA cache_size=-16000")  # A batch touches the records' index all over.
+    database.execute("PRAGMA cache_size=-6000")  # A batch touches the records' index all over.
     return database
 
 

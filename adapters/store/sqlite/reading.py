@@ -18,6 +18,7 @@ from countermand.projections.read_models import Projections
 
 T = TypeVar("T")
 EVENT_LOOP_BUDGET_SECONDS = 0.003
+CACHE_KILOBYTES = 8_000
 WORKERS = 4
 
 
@@ -35,6 +36,8 @@ class HurriedReaders(Readers):
 
         super().__init__([reader(*connect(is_hurried=False)) for _ in range(WORKERS)])
         self._log_snapshot, self._models_snapshot = connect(is_hurried=True)
+        self._models_snapshot.execute(f"PRAGMA cache_size=-{CACHE_KILOBYTES}")
+        self._models_snapshot.end()
         self._hurried = reader(self._log_snapshot, self._models_snapshot)
         self._shared: View | None = None
 
