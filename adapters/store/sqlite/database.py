@@ -17,6 +17,7 @@ from countermand.projections.sql import ColumnType, Row, quoted
 
 LOCK_TIMEOUT_SECONDS = 60
 JOURNAL_BYTES = 16_000_000
+PAGE_BYTES = 4_096
 ROWS_DROPPED_AT_ONCE = 100_000
 ROWS_DELETED_AT_ONCE = 2_000
 _TRANSIENT = {
@@ -72,8 +73,7 @@ class Database:
     def use_wal(self) -> None:
         """Copying the journal back less often writes a busy page once rather than many times."""
         self.execute("PRAGMA journal_mode=WAL")
-        ((page_bytes,),) = self.rows("PRAGMA page_size")
-        self.execute(f"PRAGMA wal_autocheckpoint={JOURNAL_BYTES // page_bytes}")
+        self.execute(f"PRAGMA wal_autocheckpoint={JOURNAL_BYTES // PAGE_BYTES}")
         self.execute(f"PRAGMA journal_size_limit={2 * JOURNAL_BYTES}")
         self._copier = JournalCopier(self._path)
 
