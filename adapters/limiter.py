@@ -40,7 +40,7 @@ class MemoryLimiter:
                 items = bucket.items if bucket else []
                 bucket = self._buckets[charge.key] = _Bucket(charge, self.allowed(charge), items)
             if amount == 1 and len(bucket.items) < bucket.limit:
-                bucket.items.append(item)  # As `put` would, in a fifth of the time.
+                bucket.items.append(item)  # As `put` would, without its lock and its bookkeeping.
             elif not bucket.put(item):
                 full.append(charge)
         if not full:

@@ -69,7 +69,7 @@ def _numbered(sql: str) -> str:
 def _executed(connection: psycopg.Connection[Any], all_: list[_Statement]) -> psycopg.Cursor[Any]:
     """In one round trip. The cursor has the last statement's result."""
     if len(all_) > 1 and not any(parameters for _, parameters in all_):
-        # As one text, they take the driver a third of the time that a pipeline does.
+        # As one text, they take the driver under half of the time that a pipeline does.
         return connection.execute(";".join(sql for sql, _ in all_), prepare=False).set_result(-1)
     with connection.pipeline() if len(all_) > 1 else nullcontext():
         for sql, parameters in all_:
